@@ -1,0 +1,26 @@
+//! The `starpath` command.
+
+mod args;
+mod commands;
+mod exit;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+// Loading a graph is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Check, preview, run and replay agent graphs written in YAML.
+#[derive(Parser)]
+#[command(name = "starpath", version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    Cli::parse().command.execute().unwrap_or_else(|error| exit::report(&error)).into()
+}

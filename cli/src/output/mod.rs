@@ -1,0 +1,69 @@
+//! What the commands print. Data goes to stdout; progress and errors go to stderr.
+
+pub(crate) mod findings;
+pub(crate) mod log;
+pub(crate) mod progress;
+pub(crate) mod style;
+pub(crate) mod summary;
+pub(crate) mod trace;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+/// Prints to stdout, in colour only where that is wanted. A reader that has gone away is no error.
+pub(crate) fn print(text: impl Display) -> io::Result<()> {
+    ignore_closed_pipe(anstream::stdout().write_all(text.to_string().as_bytes()))
+}
+
+pub(crate) fn print_line(text: impl Display) -> io::Result<()> {
+    print(format_args!("{text}\n"))
+}
+
+/// Prints data to stdout exactly as it is.
+pub(crate) fn print_raw(text: &str) -> io::Result<()> {
+    ignore_closed_pipe(io::stdout().write_all(text.as_bytes()))
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
+    print_raw(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+pub(crate) fn print_json_line(value: &impl Serialize) -> io::Result<()> {
+    print_raw(&(serde_json::to_string(value)? + "\n"))
+}
+
+/// Prints a line to stderr. If that fails there is nowhere left to say so.
+pub(crate) fn note(text: impl Display) {
+    _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Text from a file or a model, with nothing in it that a terminal would obey.
+pub(crate) fn inert(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// A path from the working directory, where it is under that.
+pub(crate) fn relative(path: &Path) -> String {
+    static HERE: std::sync::LazyLock<std::path::PathBuf> =
+        std::sync::LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    path.strip_prefix(&*HERE).unwrap_or(path).display().to_string()
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn duration(duration: Duration) -> String {
+    match duration.as_millis() {
+        millis @ ..1000 => format!("{millis}ms"),
+        _ => format!("{:.1}s", duration.as_secs_f64()),
+    }
+}

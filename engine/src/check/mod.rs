@@ -1,0 +1,99 @@
+//! Findings: what reading a graph found, and what the lints find in its model.
+
+mod lints;
+
+use std::collections::BTreeSet;
+use std::ptr;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::Graph;
+use crate::sources::Source;
+
+/// The findings in one file, in the order of the text.
+#[derive(Debug)]
+pub struct Report {
+    pub source: Arc<Source>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a lint looks at.
+#[derive(Clone)]
+struct Subject<'a> {
+    graph: &'a Graph,
+    /// The graphs whose fields this one can see as well, because it works on their state or a copy.
+    around: Vec<&'a Graph>,
+    /// The names that its parents pass in besides.
+    given: BTreeSet<&'a str>,
+}
+
+/// Checks a graph and its subgraphs. The first report is for the graph's own file.
+pub fn check(graph: &Graph) -> Vec<Report> {
+    check_text(graph)
+}
+
+/// As [`check`], but only for the findings that need no path through the graph.
+pub fn check_text(graph: &Graph) -> Vec<Report> {
+    let graphs = graph.with_subgraphs();
+    let mut reports: Vec<Report> = Vec::new();
+    for subject in subjects(&graphs) {
+        let source = &subject.graph.source;
+        let diagnostics = diagnose(&subject);
+        match reports.iter_mut().find(|report| report.source.path == source.path) {
+            Some(report) => report.diagnostics.extend(diagnostics),
+            None => reports.push(Report { source: source.clone(), diagnostics }),
+        }
+    }
+    for Report { diagnostics, .. } in &mut reports {
+        diagnostics.sort_by(|a, b| (a.span, a.code, &a.message).cmp(&(b.span, b.code, &b.message)));
+        // What an alias repeats is reported once, at its anchor.
+        diagnostics.dedup_by(|a, b| (a.span, a.code, &a.message) == (b.span, b.code, &b.message));
+    }
+    reports
+}
+
+fn subjects<'a>(graphs: &[&'a Graph]) -> Vec<Subject<'a>> {
+    let mut subjects: Vec<_> =
+        graphs.iter().map(|graph| Subject { graph, around: Vec::new(), given: BTreeSet::new() }).collect();
+    let places: FxHashMap<*const Graph, usize> =
+        graphs.iter().enumerate().map(|(at, graph)| (ptr::from_ref(*graph), at)).collect();
+    for (at, parent) in graphs.iter().enumerate() {
+        for (node, child) in parent.nodes.iter().filter_map(|node| Some((node, node.child.as_ref()?))) {
+            let Subject { mut around, mut given, .. } = subjects[at].clone();
+            around.push(parent);
+            if !node.passes_whole_state() {
+                (around, given) = Default::default();
+            }
+            let child = &mut subjects[places[&Arc::as_ptr(child)]];
+            around.retain(|graph| !child.around.iter().any(|known| ptr::eq(*known, *graph)));
+            child.around.extend(around);
+            let inputs = ["input", "inputs"].into_iter().flat_map(|key| node.config.get(key).members());
+            child.given.extend(given.into_iter().chain(inputs.map(|member| member.key.as_str())));
+        }
+    }
+    subjects
+}
+
+fn diagnose(subject: &Subject) -> Vec<Diagnostic> {
+    let mut diagnostics = subject.graph.problems.clone();
+    lints::ALL.iter().for_each(|lint| lint(subject, &mut diagnostics));
+    diagnostics.retain(|diagnostic| !follows_from_damage(subject.graph, diagnostic));
+    diagnostics
+}
+
+/// Whether a finding may be no more than an echo of a syntax error.
+fn follows_from_damage(graph: &Graph, diagnostic: &Diagnostic) -> bool {
+    let is_about_a_name =
+        matches!(diagnostic.code, Code::UnknownNode | Code::UnknownField | Code::MissingKey);
+    let name = diagnostic.message.rsplit('`').nth(1).filter(|_| is_about_a_name);
+    !matches!(diagnostic.code, Code::YamlSyntax | Code::TooLarge)
+        && graph.damaged.iter().any(|damage| {
+            let overlaps = diagnostic.span.start < damage.end && damage.start <= diagnostic.span.end;
+            overlaps || name.is_some_and(|name| graph.source.slice(*damage).contains(name))
+        })
+}
+
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,80 @@
+//! A graph as a document that runs as it is, and to the same result.
+
+use crate::graph::{Action, Dialect, Field, Graph, Initial, Node, Rule};
+use crate::rules::{Condition, Constraint, NODE_FACT};
+use crate::shape::{Data, Role, Setting};
+use crate::value::{Map, Str, Value};
+
+/// The IR of an authored graph. The other dialects come back as they were read, aliases expanded.
+pub fn compile(graph: &Graph) -> Value {
+    if graph.dialect != Dialect::Authoring {
+        return graph.document.written();
+    }
+    let fields = graph.state.fields.iter().map(|(name, it)| (name.clone(), field(it)));
+    let lm = graph.document.member("lm").map(|lm| ("lm", lm.value.written()));
+    let parts = [
+        ("ir_version", "1.0.0".into()),
+        ("id", format!("graph:{}", graph.name).into()),
+        ("state_schema", Value::map(fields)),
+        ("nodes", Value::list(graph.nodes.iter().map(node))),
+        ("rules", Value::list(graph.rules.iter().map(rule))),
+    ];
+    Value::map(parts.into_iter().chain(lm))
+}
+
+fn field(field: &Field) -> Value {
+    let default = match &field.initial {
+        Initial::Value(value) if *value != field.ty.zero() => Some(("default", value.clone())),
+        _ => None,
+    };
+    let extras: Vec<_> =
+        field.mirror.as_ref().map(|_| ("route", true.into())).into_iter().chain(default).collect();
+    let ty = Value::from(field.ty.name());
+    if extras.is_empty() { ty } else { Value::map([("type", ty)].into_iter().chain(extras)) }
+}
+
+fn node(node: &Node) -> Value {
+    let written = node.config.members().iter().filter(|member| member.is_written);
+    let mut config: Map = written.map(|member| (member.key.text.clone(), versioned(&member.value))).collect();
+    let spec = node.child.as_ref().and_then(|_| config.shift_remove("spec")).map(|spec| ("spec", spec));
+    let config = (!config.is_empty()).then(|| ("config", config.into()));
+    let head = [("id", node.id.text.clone().into()), ("kind", node.kind_name.text.clone().into())];
+    Value::map(head.into_iter().chain(spec).chain(config))
+}
+
+/// The IR names a tool with its version.
+fn versioned(setting: &Setting) -> Value {
+    match &setting.data {
+        Data::Text(name, Role::Tool) if !name.contains('@') => format!("{}@1", name.value).into(),
+        Data::List(items) => Value::list(items.iter().map(versioned)),
+        _ => setting.written(),
+    }
+}
+
+fn rule(rule: &Rule) -> Value {
+    let mut when: Map = rule.when.conjuncts().iter().filter_map(sugar).collect();
+    if rule.is_ordered {
+        when.entry("if".into()).or_insert("True".into());
+    }
+    let actions = rule.actions.iter().map(|action| {
+        let detail = match action {
+            Action::Goto(target) => Some(("target", target.text.clone().into())),
+            Action::Halt { reason } => Some(("reason", reason.clone().into())),
+            _ => None,
+        };
+        Value::map([("kind", action.kind().into())].into_iter().chain(detail))
+    });
+    Value::map([("id", rule.id.text.clone().into()), ("when", when.into()), ("then", Value::list(actions))])
+}
+
+/// One part of a route's condition as an entry of a `when` mapping.
+fn sugar(condition: &Condition) -> Option<(Str, Value)> {
+    match condition {
+        Condition::Expression(expression) => Some(("if".into(), expression.text.value.clone().into())),
+        Condition::Pattern(pattern) if let Constraint::Is(atom, _) = &pattern.slots.first()?.constraint => {
+            let key = if pattern.fact.text == NODE_FACT { "node".into() } else { pattern.fact.text.clone() };
+            Some((key, atom.text().into()))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,45 @@
+//! Which dialect a file is in.
+
+use crate::catalog::{Family, KindId, find_kind};
+use crate::graph::Dialect;
+use crate::syntax::Node;
+
+/// The dialect of YAML that is plainly a graph. Other tools have `nodes` and `steps` too.
+pub fn detect(root: &Node) -> Option<Dialect> {
+    let has = |key: &str| root.get(key).is_some();
+    let names = |node: &Node, key: &str, family: Family| {
+        let name = node.get(key).and_then(Node::scalar);
+        name.is_some_and(|name| find_kind(family, &name.text).id != KindId::Unknown)
+    };
+    let is_node = |node: &Node| names(node, "kind", Family::Stargraph);
+    let is_step = |node: &Node| node.get("id").is_some() && names(node, "type", Family::AgentLoom);
+    let is_graph = match (root.get("nodes"), root.get("steps")) {
+        _ if has("ir_version") => true,
+        (Some(nodes), _) if nodes.is_map() => {
+            let has_kinds = nodes.entries().iter().any(|entry| entry.value.get("kind").is_some());
+            nodes.entries().iter().any(|entry| is_node(&entry.value))
+                || (has_kinds && (has("state") || has("routes")))
+        }
+        (Some(nodes), _) => nodes.items().iter().any(|node| node.get("id").is_some() && is_node(node)),
+        (None, Some(steps)) => {
+            steps.items().iter().any(is_step) || (has("name") && steps.items().iter().any(is_prompted))
+        }
+        (None, None) => false,
+    };
+    is_graph.then(|| guess(root))
+}
+
+/// The dialect that YAML comes nearest to, for a file that is said to be a graph.
+pub fn guess(root: &Node) -> Dialect {
+    let has = |key: &str| root.get(key).is_some();
+    match root.get("nodes") {
+        _ if has("ir_version") => Dialect::Ir,
+        Some(nodes) if !nodes.items().is_empty() => Dialect::Ir,
+        None if has("steps") || has("name") => Dialect::AgentLoom,
+        _ => Dialect::Authoring,
+    }
+}
+
+fn is_prompted(step: &Node) -> bool {
+    ["id", "type", "prompt"].iter().all(|key| step.get(key).is_some())
+}

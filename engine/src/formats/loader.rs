@@ -1,0 +1,158 @@
+//! Follows a graph to its subgraphs, reading each file once.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{agentloom, authoring, guess, ir};
+use crate::diagnostic::{Code, Diagnostic, Name, closest};
+use crate::graph::{Dialect, Graph, Node};
+use crate::sources::{Source, Sources, resolve};
+use crate::syntax::{self, Document};
+use crate::{limits, shape};
+
+pub(super) struct Loader<'a> {
+    pub(super) sources: &'a dyn Sources,
+    /// The files being loaded, outermost first.
+    open: Vec<PathBuf>,
+    /// How many graphs are being loaded, inline ones too.
+    depth: usize,
+    loaded: FxHashMap<PathBuf, Arc<Graph>>,
+}
+
+impl<'a> Loader<'a> {
+    pub(super) fn new(sources: &'a dyn Sources) -> Self {
+        Self { sources, open: Vec::new(), depth: 0, loaded: FxHashMap::default() }
+    }
+
+    pub(super) fn file(&mut self, source: Arc<Source>, document: &Document, dialect: Dialect) -> Arc<Graph> {
+        self.open.push(source.path.clone());
+        let mut graph = self.graph(source, &document.root, dialect, &document.damaged);
+        self.open.pop();
+        graph.problems.splice(0..0, document.problems.iter().cloned());
+        Arc::new(graph)
+    }
+
+    fn graph(
+        &mut self,
+        source: Arc<Source>,
+        root: &syntax::Node,
+        dialect: Dialect,
+        damaged: &[crate::diagnostic::Span],
+    ) -> Graph {
+        let mut problems = Vec::new();
+        let document = shape::read(root, super::shape(dialect), "the graph", &mut problems);
+        let stem =
+            || Name::new(source.path.file_stem().unwrap_or_default().to_string_lossy(), Default::default());
+        let name = document.get("id").name().or_else(|| document.get("name").name()).unwrap_or_else(stem);
+        let mut graph = Graph::new(source, dialect, name, document.clone());
+        (graph.problems, graph.damaged) = (problems, damaged.to_vec());
+        self.depth += 1;
+        let graph = match dialect {
+            Dialect::Authoring => authoring::lower(graph, &document, self),
+            Dialect::Ir => ir::lower(graph, &document, self),
+            Dialect::AgentLoom => agentloom::lower(graph, &document, self),
+        };
+        self.depth -= 1;
+        graph
+    }
+
+    /// Gives `node` the graph in the file that `spec` names, or a fault.
+    pub(super) fn attach_file(&mut self, parent: &mut Graph, node: &mut Node, spec: &Name) {
+        let child = self.room_for(spec).and_then(|()| self.child(parent, spec));
+        attach(parent, node, child);
+    }
+
+    /// Gives `node` the workflow that is written inside it.
+    pub(super) fn attach_inline(&mut self, parent: &mut Graph, node: &mut Node, root: &syntax::Node) {
+        let child = self
+            .room_for(&node.id)
+            .map(|()| Arc::new(self.graph(parent.source.clone(), root, Dialect::AgentLoom, &parent.damaged)));
+        attach(parent, node, child);
+    }
+
+    fn room_for(&self, name: &Name) -> Result<(), Box<Diagnostic>> {
+        let message = || format!("subgraphs are nested more than {} levels deep", limits::SUBGRAPH_DEPTH);
+        if self.depth > limits::SUBGRAPH_DEPTH {
+            Err(Diagnostic::new(Code::TooLarge, name.span, message()).into())
+        } else {
+            Ok(())
+        }
+    }
+
+    fn child(&mut self, parent: &Graph, spec: &Name) -> Result<Arc<Graph>, Box<Diagnostic>> {
+        let places =
+            [parent.source.folder(), self.sources.working_dir()].map(|base| resolve(base, spec.as_str()));
+        for path in &places {
+            if let Some(start) = self.open.iter().position(|open| open == path) {
+                let files = self.open[start..]
+                    .iter()
+                    .chain([path])
+                    .map(|file| file.file_name().unwrap_or_default().to_string_lossy());
+                let message =
+                    format!("this graph includes itself: {}", files.collect::<Vec<_>>().join(" → "));
+                return Err(Diagnostic::new(Code::IncludeCycle, spec.span, message).into());
+            }
+            if let Some(graph) = self.loaded.get(path) {
+                return Ok(graph.clone());
+            }
+            let text = match self.sources.read(path) {
+                Ok(text) => text,
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                Err(error) => {
+                    let code = if error.kind() == ErrorKind::FileTooLarge {
+                        Code::TooLarge
+                    } else {
+                        Code::UnknownFile
+                    };
+                    return Err(
+                        Diagnostic::new(code, spec.span, format!("cannot read `{spec}`: {error}")).into()
+                    );
+                }
+            };
+            let document = syntax::parse(&text);
+            let graph = self.file(Source::new(path, text), &document, guess(&document.root));
+            self.loaded.insert(path.clone(), graph.clone());
+            return Ok(graph);
+        }
+        let problem = Diagnostic::new(Code::UnknownFile, spec.span, format!("there is no file `{spec}`"));
+        let (folder, name) = spec.split_at(spec.rfind('/').map_or(0, |slash| slash + 1));
+        let beside = self.sources.list(&resolve(parent.source.folder(), folder));
+        let others = beside
+            .iter()
+            .filter(|path| **path != parent.source.path)
+            .filter_map(|path| path.file_name()?.to_str());
+        Err(Box::new(match closest(name, others) {
+            Some(near) => problem.suggest(&format!("{folder}{near}")),
+            None => problem
+                .with_help("the path is taken from this file's folder, then from the working directory"),
+        }))
+    }
+}
+
+fn attach(parent: &mut Graph, node: &mut Node, child: Result<Arc<Graph>, Box<Diagnostic>>) {
+    match child {
+        Ok(child) => node.child = Some(child),
+        Err(problem) => {
+            node.ports.is_opaque = true;
+            reject(parent, &mut node.fault, *problem);
+        }
+    }
+}
+
+/// Reports a problem, and makes it the fault of the node or rule that it is in.
+pub(super) fn reject(graph: &mut Graph, fault: &mut Option<crate::value::Str>, problem: Diagnostic) {
+    fault.get_or_insert_with(|| problem.message.as_str().into());
+    graph.problems.push(problem);
+}
+
+/// The variants of a node: one for each kind, with the keys that `record` makes of its config.
+pub(super) fn kind_variants(
+    family: crate::catalog::Family,
+    record: impl Fn(&crate::catalog::Kind) -> shape::Record,
+) -> Vec<shape::Variant> {
+    let kinds = crate::catalog::kinds(family).iter();
+    kinds.map(|kind| shape::Variant { name: kind.name, doc: kind.doc, record: record(kind) }).collect()
+}

@@ -1,0 +1,166 @@
+use super::*;
+use crate::graph::{Initial, Openness};
+use crate::syntax::to_yaml;
+use crate::testing::load_files;
+
+const AUTHORED: &str = "id: desk
+state: {ticket: str, score: {default: '010'}, verdict: {route: true}, tool_result: dict}
+nodes:
+  sort: {kind: classify, input: ticket, labels: [yes, Needs review]}
+  sum: {kind: tool, tool: std.calculator, static: {expression: 1 + 1}}
+  sort-yes: {kind: echo}
+routes:
+  sort: {yes: sum, Needs review: done}
+  sum: [{if: score > 1, to: sort}, {to: done}]
+  sort-yes: done
+";
+
+/// Each field of the class `State` in `state.py`.
+fn fields(python: &str) -> (Vec<String>, Openness) {
+    let graph = load_files(&format!(
+        "ir_version: 1.0.0\nid: g\nstate_class: state:State\nnodes: [{{id: a, kind: echo}}]\n--- state.py\n{python}"
+    ));
+    let fields = graph.state.fields.values().map(|field| {
+        let initial = if let Initial::Value(value) = &field.initial {
+            value.brief()
+        } else {
+            format!("{:?}", field.initial)
+        };
+        format!(
+            "{}: {} = {initial}{}",
+            field.name,
+            field.ty,
+            field.mirror.iter().map(|fact| format!(" as {fact}")).collect::<String>()
+        )
+    });
+    (fields.collect(), graph.state.openness)
+}
+
+fn problems(text: &str) -> Vec<String> {
+    let graph = load_files(text);
+    graph
+        .problems
+        .iter()
+        .map(|problem| format!("{} | {}", graph.source.slice(problem.span), problem.sentence()))
+        .collect()
+}
+
+#[test]
+fn compiled_output_is_the_same_graph() {
+    let authored = load_files(AUTHORED);
+    let compiled = load_files(&to_yaml(&compile(&authored)));
+    assert_eq!(compiled.dialect, Dialect::Ir);
+    assert!(crate::check::check(&compiled)[0].diagnostics.iter().all(|finding| !finding.is_error()));
+    assert_eq!(compiled.hash(), authored.hash());
+}
+
+#[test]
+fn the_hash_follows_behaviour_and_not_layout() {
+    let hash = |old: &str, new: &str| load_files(&AUTHORED.replace(old, new)).hash();
+    let original = load_files(AUTHORED).hash();
+    assert_eq!(
+        hash("{kind: classify, input: ticket,", "{input: 'ticket', # Sorts.\n    kind: classify,"),
+        original
+    );
+    for (old, new) in
+        [("score > 1", "score > 2"), ("1 + 1", "1 + 2"), ("{kind: echo}", "{kind: halt}"), ("'010'", "'8'")]
+    {
+        assert_ne!(hash(old, new), original, "{new}");
+    }
+    let parent = |child: &str| {
+        load_files(&format!(
+            "nodes: {{a: {{kind: subgraph, spec: c.yaml}}}}\n--- c.yaml\nnodes: {{{child}: {{kind: echo}}}}"
+        ))
+        .hash()
+    };
+    assert_ne!(parent("x"), parent("y"));
+}
+
+#[test]
+fn a_state_class_is_read_through_bases_and_aliases() {
+    let (fields, openness) = fields(
+        r#"import typing as t
+from pydantic import Field
+from stargraph.ir import Mirror as M
+from lib.base import Base as Parent, Routed
+
+class State(Parent):
+    count: int = -1
+    verdict: Routed = "new"
+    tag: "t.Annotated[str | None, M(template='my.tag')]" = None
+    rows: list[dict] = Field(default_factory=list)
+    made: str = Field(default_factory=now)
+    limit: t.ClassVar[int] = 3
+--- lib/base/__init__.py
+from .models import *
+--- lib/base/models.py
+from typing import Annotated, Literal
+import pydantic, stargraph.ir
+Routed = Annotated[Literal["new", "old"], stargraph.ir.Mirror()]
+class Base(pydantic.BaseModel):
+    name: str
+    count: float = 0.5
+"#,
+    );
+    assert_eq!(
+        fields,
+        [
+            "name: str = Required",
+            "count: int = -1",
+            "verdict: str = 'new' as verdict",
+            "tag: str | None = None as my-tag",
+            "rows: list = []",
+            "made: str = Computed",
+        ]
+    );
+    assert_eq!(openness, Openness::Closed);
+}
+
+#[test]
+fn a_class_that_cannot_be_read_whole_is_unknown() {
+    for python in [
+        "from elsewhere import Base\nclass State(Base):\n    a: int = 1",
+        "class State(BaseModel:\n",
+        "class State(State): pass",
+    ] {
+        assert_eq!(fields(python).1, Openness::Unknown, "{python}");
+    }
+}
+
+#[test]
+fn a_misspelt_key_is_one_problem() {
+    assert_eq!(
+        problems("nodes: {a: {kind: judge, rubrik: Good}}"),
+        ["rubrik | unknown key `rubrik`; did you mean `rubric`?"]
+    );
+    assert_eq!(
+        problems("nodes: {a: {knid: judge, rubric: Good}}"),
+        ["knid | unknown key `knid`; did you mean `kind`?"]
+    );
+    assert_eq!(
+        problems("nodes: {a: {kind: judge}}"),
+        ["a | `a` needs `rubric`; add it: what a text must do to pass"]
+    );
+}
+
+#[test]
+fn cycles_are_named_from_a_fixed_start() {
+    assert_eq!(
+        problems("nodes: {a: {kind: subgraph, spec: ./graph.yaml}}"),
+        ["./graph.yaml | this graph includes itself: graph.yaml → graph.yaml"]
+    );
+    let step =
+        |id: &str, after: &str| format!("- {{id: {id}, type: approval_gate, depends_on: [{after}]}}\n");
+    assert_eq!(
+        problems(&format!("name: w\nsteps:\n{}{}{}", step("z", "b"), step("a", "b"), step("b", "a"))),
+        ["b | these steps wait for each other: a → b → a; remove one of the dependencies"]
+    );
+}
+
+#[test]
+fn other_tools_yaml_is_not_a_graph() {
+    let dialect = |text: &str| detect(&crate::syntax::parse(text).root);
+    assert_eq!(dialect(AUTHORED), Some(Dialect::Authoring));
+    assert_eq!(dialect("name: ci\nsteps: [{name: build, image: rust, depends_on: [clone]}]"), None);
+    assert_eq!(dialect("kind: Cluster\nnodes: [{role: worker}]"), None);
+}

@@ -1,0 +1,95 @@
+//! What a node's work can come to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::rules::Fact;
+use crate::value::{Str, Value};
+
+pub type Outcome = Result<Output, Stop>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    /// What goes to the node's [`Sink`](crate::graph::Sink).
+    pub value: Value,
+    /// The tools that it called, and the facts that those calls add.
+    pub tools: Vec<Str>,
+    pub facts: Vec<Fact>,
+    /// The node to go to whatever the rules say, after a question timed out.
+    pub jump: Option<Str>,
+    /// Whether a preview made it up.
+    pub is_assumed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stop {
+    Failed(Failure),
+    /// A question that cannot be answered now. The run ends, and is executed again once it is.
+    Waiting(Box<Pending>),
+    /// The run ends as cancelled, for this reason.
+    Cancelled(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub message: String,
+    /// An output that is kept all the same, such as a failed subworkflow's state.
+    pub partial: Option<Value>,
+    /// Whether the run ends with this round, even where other steps could go on.
+    pub is_fatal: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pending {
+    /// The asking node's path, such as `parent/child`.
+    pub node: Str,
+    /// The key of the effect that the answer completes.
+    pub key: Str,
+    #[serde(flatten)]
+    pub question: Question,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Question {
+    pub prompt: String,
+    /// The JSON Schema of an answer.
+    pub schema: Value,
+    pub form: Form,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capability: Option<Str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_s: Option<f64>,
+}
+
+/// How a question is put.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    #[default]
+    YesOrNo,
+    Text,
+    Choice,
+    Schema,
+}
+
+impl From<Value> for Output {
+    fn from(value: Value) -> Self {
+        Self { value, ..Self::default() }
+    }
+}
+
+impl From<String> for Stop {
+    fn from(message: String) -> Self {
+        Self::Failed(Failure { message, partial: None, is_fatal: false })
+    }
+}
+
+impl Stop {
+    pub fn fatal(message: impl Into<String>) -> Self {
+        Self::Failed(Failure { message: message.into(), partial: None, is_fatal: true })
+    }
+}

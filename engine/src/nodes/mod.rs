@@ -1,0 +1,38 @@
+//! What each kind of node does, and the loop that drives a machine with the results.
+//!
+//! Nothing here does IO. A node that needs the world asks its [`Host`] for an effect, so a run, a
+//! preview and a replay are this same code with three hosts.
+
+mod drive;
+mod host;
+mod people;
+mod site;
+mod subgraph;
+mod tool;
+
+pub use drive::{Finish, drive};
+pub use host::{Host, Request};
+pub use people::{Answer, answer_output, question};
+pub use site::Site;
+pub use tool::tool_facts;
+
+use crate::catalog::KindId;
+use crate::machine::Outcome;
+use crate::value::Value;
+
+async fn execute(site: &Site<'_>) -> Outcome {
+    if let Some(fault) = &site.node.fault {
+        return Err(fault.to_string().into());
+    }
+    match site.node.kind.id {
+        // A router's choice is the machine's to make, by its rules.
+        KindId::Nothing | KindId::Router => Ok(Value::Null.into()),
+        KindId::Template => Ok(site.output("out", site.config("template").resolve(site.state)?)),
+        KindId::Tool => tool::node(site).await,
+        KindId::ToolStep => tool::step(site).await,
+        KindId::Subgraph => subgraph::node(site).await,
+        KindId::Subworkflow => subgraph::step(site).await,
+        KindId::Interrupt | KindId::ApprovalGate => people::ask(site).await,
+        _ => Err(format!("a `{}` node cannot run yet", site.node.kind_name).into()),
+    }
+}

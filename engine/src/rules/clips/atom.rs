@@ -1,0 +1,94 @@
+use std::fmt;
+use std::sync::Arc;
+
+use smol_str::ToSmolStr;
+
+use crate::value::{Str, Value};
+
+/// A CLIPS value. `==` is CLIPS's `eq`: the types must agree.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Atom {
+    Symbol(Str),
+    Text(Str),
+    Int(i64),
+    Float(f64),
+    Multifield(Arc<[Atom]>),
+}
+
+impl Atom {
+    /// What an unquoted word stands for.
+    pub(super) fn from_word(word: &str) -> Self {
+        let number = word.starts_with(|c: char| !c.is_alphabetic()).then(|| Value::parse_number(word));
+        number.flatten().map_or_else(|| Self::Symbol(word.into()), |number| Self::from(&number))
+    }
+
+    pub fn is_true(&self) -> bool {
+        !matches!(self, Self::Symbol(name) if name == "FALSE")
+    }
+
+    /// Its spelling, without quotes.
+    pub fn text(&self) -> Str {
+        match self {
+            Self::Symbol(text) | Self::Text(text) => text.clone(),
+            other => other.to_smolstr(),
+        }
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        match self {
+            Self::Int(number) => Some(*number as f64),
+            Self::Float(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// Whether this literal is a way to write `actual`, whatever their CLIPS types.
+    pub(crate) fn spells(&self, actual: &Self) -> bool {
+        match (self.number(), actual) {
+            (Some(number), Self::Int(_) | Self::Float(_)) => Some(number) == actual.number(),
+            (_, Self::Symbol(name)) if name == "TRUE" || name == "FALSE" => {
+                self.text().eq_ignore_ascii_case(name)
+            }
+            _ => self.text() == actual.text(),
+        }
+    }
+
+    /// As a message shows it.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Text(text) => Value::Text(text.clone()).brief(),
+            Self::Symbol(name) => format!("`{}`", &name[..name.floor_char_boundary(60)]),
+            other => other.to_string(),
+        }
+    }
+}
+
+impl From<bool> for Atom {
+    fn from(flag: bool) -> Self {
+        Self::Symbol(Str::new_static(if flag { "TRUE" } else { "FALSE" }))
+    }
+}
+
+impl From<&Value> for Atom {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Symbol("nil".into()),
+            Value::Bool(flag) => (*flag).into(),
+            Value::Int(number) => Self::Int(*number),
+            Value::Float(number) => Self::Float(*number),
+            other => Self::Text(other.to_text()),
+        }
+    }
+}
+
+impl fmt::Display for Atom {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Symbol(name) => f.write_str(name),
+            Self::Text(text) => write!(f, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+            Self::Int(number) => write!(f, "{number}"),
+            Self::Float(number) => Value::Float(*number).fmt(f),
+            Self::Multifield(items) => write!(f, "({})", super::print::joined(items, " ")),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use super::{Atom, Function};
+use crate::diagnostic::Span;
+use crate::value::Str;
+
+pub type Bindings = Vec<(Str, Atom)>;
+
+/// A function call or one of its arguments.
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub span: Span,
+    pub kind: TermKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum TermKind {
+    Atom(Atom),
+    Variable(Str),
+    Call(&'static Function, Vec<Term>),
+}
+
+impl Term {
+    pub fn variable(&self) -> Option<&Str> {
+        if let TermKind::Variable(name) = &self.kind { Some(name) } else { None }
+    }
+
+    /// Calls `visit` on this term and on every one inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        visit(self);
+        if let TermKind::Call(_, arguments) = &self.kind {
+            arguments.iter().for_each(|argument| argument.walk(visit));
+        }
+    }
+
+    pub fn evaluate(&self, bindings: &Bindings) -> Result<Atom, String> {
+        let (function, arguments) = match &self.kind {
+            TermKind::Atom(atom) => return Ok(atom.clone()),
+            TermKind::Variable(name) => {
+                let bound = bindings.iter().find(|(bound, _)| bound == name);
+                return bound.map(|(_, atom)| atom.clone()).ok_or_else(|| format!("`?{name}` is not bound"));
+            }
+            TermKind::Call(function, arguments) => (function, arguments),
+        };
+        let mut values = Vec::with_capacity(arguments.len());
+        for argument in arguments {
+            let value = argument.evaluate(bindings)?;
+            if function.stops_at == Some(value.is_true()) {
+                return Ok(value.is_true().into());
+            }
+            values.push(value);
+        }
+        function.apply(&values).map_err(|why| format!("in `{self}`, {why}"))
+    }
+}

@@ -1,0 +1,41 @@
+//! Where text comes from: the disk, an editor's buffers, or the copy stored with a run.
+
+mod disk;
+mod settings;
+mod snapshot;
+mod source;
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+pub use disk::Disk;
+pub use settings::{SETTINGS_FILE, Settings};
+pub use snapshot::{Recorder, Snapshot};
+pub use source::{Position, Source};
+
+/// Everything that loading a graph may look at. Paths are absolute.
+pub trait Sources: Sync {
+    fn read(&self, path: &Path) -> io::Result<Arc<str>>;
+
+    /// The entries of a folder, in order; none if it cannot be read.
+    fn list(&self, folder: &Path) -> Vec<PathBuf>;
+
+    fn working_dir(&self) -> &Path;
+
+    /// The folders in which a graph in `folder` finds Python modules, in order.
+    fn module_roots(&self, folder: &Path) -> Vec<PathBuf>;
+}
+
+/// `path` as seen from `base`, with `.` and `..` worked out.
+pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = resolved.pop(),
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}

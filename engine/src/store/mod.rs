@@ -1,0 +1,100 @@
+//! The journal: runs, their steps and their effects, in SQLite.
+//!
+//! Every table's name starts with `starpath_`, so the file can be shared with Stargraph's.
+
+mod journal;
+mod owner;
+mod read;
+mod records;
+mod schema;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags};
+
+pub use journal::Journal;
+pub use records::{Effect, Memory, NewRun, Run, Settled, Usage};
+
+use crate::platform;
+
+/// Where runs are kept unless the user says otherwise.
+pub const DEFAULT_PATH: &str = ".stargraph/run.sqlite";
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Store {
+    path: PathBuf,
+    connection: Mutex<Connection>,
+    owner: owner::Owner,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no run `{0}`")]
+    UnknownRun(String),
+    #[error("`{0}` is the start of several runs' ids")]
+    AmbiguousRun(String),
+    #[error("the journal has format {0}, and this starpath reads up to {max}; use a newer starpath", max = schema::FORMAT)]
+    NewerFormat(u32),
+    #[error("the journal cannot be used: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("the journal cannot be used: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("the journal is damaged: {0}")]
+    Damaged(#[from] serde_json::Error),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Store {
+    /// Opens the journal for writing, and makes it if there is none.
+    pub fn create(path: &Path) -> Result<Self> {
+        // Closing a file drops this process's SQLite locks on it, so one that exists is left alone.
+        if !path.exists() {
+            platform::open_private(path)?;
+        }
+        let store = Self::connect(path)?;
+        schema::prepare(&mut store.connection())?;
+        Ok(store)
+    }
+
+    /// Opens a journal without changing it; `None` if no run was ever stored there.
+    pub fn open(path: &Path) -> Result<Option<Self>> {
+        if !path.exists() {
+            return Ok(None);
+        }
+        let store = Self::connect(path)?;
+        let is_ours = schema::is_present(&store.connection())?;
+        Ok(is_ours.then_some(store))
+    }
+
+    fn connect(path: &Path) -> Result<Self> {
+        let connection = Connection::open_with_flags(
+            path,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(Self { path: path.to_owned(), connection: Mutex::new(connection), owner: owner::Owner::new(path) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn encode(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value)?)
+}
+
+/// Values are limited in depth when they are made, to more than serde's own limit allows for.
+fn decode<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    deserializer.disable_recursion_limit();
+    Ok(T::deserialize(&mut deserializer)?)
+}

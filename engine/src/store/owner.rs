@@ -1,0 +1,46 @@
+//! Tells a running run from one whose process died: its owner holds a lock on a file.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::platform;
+
+pub(super) struct Owner {
+    folder: PathBuf,
+    pub(super) id: String,
+    lock: OnceLock<File>,
+}
+
+impl Owner {
+    pub(super) fn new(store: &Path) -> Self {
+        Self {
+            folder: store.with_added_extension("owners"),
+            id: uuid::Uuid::new_v4().to_string(),
+            lock: OnceLock::new(),
+        }
+    }
+
+    /// Must come before a run is stored as running.
+    pub(super) fn announce(&self) -> io::Result<()> {
+        if self.lock.get().is_none() {
+            let file = platform::open_private(&self.folder.join(&self.id))?;
+            file.lock()?;
+            _ = self.lock.set(file);
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_alive(&self, id: &str) -> bool {
+        File::open(self.folder.join(id)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        if self.lock.take().is_some() {
+            _ = fs::remove_file(self.folder.join(&self.id));
+        }
+    }
+}

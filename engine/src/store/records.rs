@@ -1,0 +1,90 @@
+//! What the journal holds, as plain data.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::machine::{Pending, Status, Step};
+use crate::rules::Facts;
+use crate::sources::Snapshot;
+use crate::value::{Map, Value};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Run {
+    #[serde(skip)]
+    pub(super) number: i64,
+    pub run_id: String,
+    /// The graph's name.
+    pub graph: String,
+    pub path: PathBuf,
+    pub graph_hash: String,
+    pub status: Status,
+    pub started_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub steps: usize,
+    pub usage: Usage,
+    pub error: Option<String>,
+    pub pending: Option<Pending>,
+    /// The run that this one was forked from.
+    pub parent_run_id: Option<String>,
+    /// How it was started, as far as that bears on executing it again.
+    #[serde(skip)]
+    pub setup: Value,
+}
+
+pub struct NewRun {
+    pub id: String,
+    pub graph: String,
+    pub path: PathBuf,
+    pub graph_hash: String,
+    pub sources: Snapshot,
+    pub parent: Option<String>,
+    pub setup: Value,
+    pub state: Map,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub tokens: u64,
+    pub cost_usd: f64,
+}
+
+/// The outermost graph's state and asserted facts at some step.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Memory {
+    pub state: Map,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub request: Value,
+    /// `None` if it was begun and never finished.
+    pub result: Option<Settled>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settled {
+    Value { value: Value, usage: Usage },
+    Failure { message: String, is_fatal: bool },
+}
+
+impl Memory {
+    pub fn apply(&mut self, step: &Step) {
+        step.apply(&mut self.state);
+        if step.depth == 0 {
+            step.retracted.iter().for_each(|fact| _ = self.facts.shift_remove(fact));
+            self.facts.extend(step.asserted.iter().cloned());
+        }
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.tokens += other.tokens;
+        self.cost_usd += other.cost_usd;
+    }
+}

@@ -1,0 +1,72 @@
+//! The tables. Changing them, or the JSON in them, needs a new format number and a migration.
+
+use rusqlite::{Connection, TransactionBehavior};
+
+use super::{Error, Result};
+
+pub(super) const FORMAT: u32 = 1;
+
+const TABLES: &str = "
+CREATE TABLE starpath_format (version INTEGER NOT NULL);
+
+-- The files that a graph was loaded from, once however many runs use them.
+CREATE TABLE starpath_sources (digest TEXT PRIMARY KEY, files TEXT NOT NULL);
+
+CREATE TABLE starpath_runs (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    graph TEXT NOT NULL,
+    path TEXT NOT NULL,
+    graph_hash TEXT NOT NULL,
+    sources TEXT NOT NULL,
+    parent TEXT,
+    setup TEXT NOT NULL,
+    status TEXT NOT NULL,
+    owner TEXT,
+    started_at TEXT NOT NULL,
+    updated_at TEXT NOT NULL,
+    steps INTEGER NOT NULL DEFAULT 0,
+    tokens INTEGER NOT NULL DEFAULT 0,
+    cost_usd REAL NOT NULL DEFAULT 0,
+    error TEXT,
+    pending TEXT
+);
+CREATE INDEX starpath_runs_by_status ON starpath_runs (status, number);
+
+-- A JSON list of consecutive steps, of which the first has the number `first`.
+CREATE TABLE starpath_steps (run INTEGER NOT NULL, first INTEGER NOT NULL, steps TEXT NOT NULL, PRIMARY KEY (run, first));
+
+-- The state and the facts after `steps` steps.
+CREATE TABLE starpath_snapshots (run INTEGER NOT NULL, steps INTEGER NOT NULL, memory TEXT NOT NULL, PRIMARY KEY (run, steps));
+
+-- An effect with no result was begun and not finished.
+CREATE TABLE starpath_effects (run INTEGER NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL, result TEXT, PRIMARY KEY (run, key));
+";
+
+/// Whether the database has our tables. A newer format is an error.
+pub(super) fn is_present(connection: &Connection) -> Result<bool> {
+    if !connection.table_exists(None, "starpath_format")? {
+        return Ok(false);
+    }
+    match connection.query_row("SELECT version FROM starpath_format", [], |row| row.get(0))? {
+        version if version > FORMAT => Err(Error::NewerFormat(version)),
+        _ => Ok(true),
+    }
+}
+
+pub(super) fn prepare(connection: &mut Connection) -> Result<()> {
+    if !is_present(connection)? {
+        // No run is at stake yet, so making the tables need not wait for the disk.
+        let is_empty =
+            connection.query_row("SELECT count(*) = 0 FROM sqlite_master", [], |row| row.get(0))?;
+        connection.pragma_update(None, "synchronous", if is_empty { "OFF" } else { "FULL" })?;
+        connection.pragma_update(None, "journal_mode", "WAL")?;
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        if !is_present(&transaction)? {
+            transaction.execute_batch(TABLES)?;
+            transaction.execute("INSERT INTO starpath_format VALUES (?)", [FORMAT])?;
+        }
+        transaction.commit()?;
+    }
+    Ok(connection.pragma_update(None, "synchronous", "FULL")?)
+}

@@ -1,0 +1,74 @@
+//! YAML text to a tree with spans, also when the text is half typed.
+//!
+//! Text becomes `events`, which `build` turns into a tree. Text that does not parse is cut into
+//! `pieces`, so that `repair` works on little and a broken piece cannot hide the others. An editor
+//! keeps a [`Cache`] of those pieces, and a keystroke parses only the one that changed.
+
+mod build;
+mod events;
+mod pieces;
+mod repair;
+mod scalar;
+mod text;
+mod tree;
+mod write;
+
+pub use pieces::Cache;
+pub use text::Text;
+pub use tree::{Entry, Kind, Node, Scalar, Style};
+pub use write::{inline_yaml, to_yaml};
+
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::limits;
+
+/// A parsed file, with aliases and merge keys worked out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    pub root: Node,
+    pub problems: Vec<Diagnostic>,
+    /// The parts of the text that did not parse as written. What the tree holds there is a guess.
+    pub damaged: Vec<Span>,
+}
+
+pub fn parse(text: &str) -> Document {
+    refuse_if_too_large(text).or_else(|| parse_whole(text)).unwrap_or_else(|| Cache::default().assemble(text))
+}
+
+/// The same result as [`parse`], but quicker when `cache` has seen similar text.
+pub fn reparse(text: &str, cache: &mut Cache) -> Document {
+    refuse_if_too_large(text).unwrap_or_else(|| {
+        let pieced = cache.assemble(text);
+        // A cut inside a quote or a bracket breaks pieces of a file that is sound.
+        if pieced.damaged.is_empty() { pieced } else { parse_whole(text).unwrap_or(pieced) }
+    })
+}
+
+fn parse_whole(text: &str) -> Option<Document> {
+    let start = content_start(text);
+    let events = events::read(&text[start..]).ok()?;
+    let mut builder = build::Builder::default();
+    builder.feed(&events, start as u32);
+    Some(builder.finish())
+}
+
+fn refuse_if_too_large(text: &str) -> Option<Document> {
+    (text.len() > limits::FILE_BYTES).then(|| {
+        let message = format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20);
+        Document::refused(Diagnostic::new(Code::TooLarge, Span::default(), message))
+    })
+}
+
+/// The offset after the byte order mark, if there is one.
+fn content_start(text: &str) -> usize {
+    text.len() - text.trim_start_matches('\u{feff}').len()
+}
+
+impl Document {
+    fn refused(problem: Diagnostic) -> Self {
+        let everything = Span { start: 0, end: u32::MAX };
+        Self { root: Node::empty(Span::default()), problems: vec![problem], damaged: vec![everything] }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,12 @@
+# starpath run examples/hello.yaml -i name=Ada
+id: hello
+state:
+  name: {type: str, default: world}
+  greeting: str
+nodes:
+  greet:
+    kind: template
+    template: "Hello, {name}!"
+    out: greeting
+routes:
+  greet: done

@@ -1,0 +1,5 @@
+//! Tests of the binary, as its users call it.
+
+mod generated;
+mod run;
+mod support;
