@@ -32,6 +32,10 @@ pub mod preview;
 
 pub mod check;
 
+pub mod diagram;
+
+pub mod ide;
+
 pub mod store;
 
 pub mod runtime;

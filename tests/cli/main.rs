@@ -1,5 +1,16 @@
 //! Tests of the binary, as its users call it.
 
+mod check;
+mod dap;
+mod diff;
 mod generated;
+mod lsp;
+mod models;
+mod new;
+mod python;
+mod recordings;
 mod run;
+mod scenarios;
 mod support;
+mod tools;
+mod visualize;

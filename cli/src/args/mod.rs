@@ -1,8 +1,10 @@
 //! Arguments that several commands take, and what they stand for.
 
-mod graph;
-mod inputs;
+pub(crate) mod graph;
+pub(crate) mod inputs;
+pub(crate) mod permissions;
 mod store;
+pub(crate) mod world;
 
 pub(crate) use graph::{load, read_yaml, require_clean, require_loadable, require_readable};
 pub(crate) use inputs::Inputs;

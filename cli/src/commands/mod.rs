@@ -2,17 +2,32 @@
 
 mod check;
 mod compile;
+mod create;
+mod dap;
+mod diff;
+mod explain;
+mod index;
+mod info;
 mod inspect;
+mod lsp;
+mod new;
+mod preview;
 mod replay;
 mod run;
 mod runs;
 mod simulate;
+mod test;
+mod tools;
+mod trust;
+mod verify_determinism;
+mod visualize;
 
 use anyhow::Result;
 
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process parses only one")]
 pub(crate) enum Command {
     /// Find mistakes in graphs without running them
     Check(check::Args),
@@ -21,13 +36,41 @@ pub(crate) enum Command {
     /// Show the path that a graph takes, with fixtures in place of models and tools
     Simulate(simulate::Args),
     /// Run a graph, keeping each step in the journal
-    Run(Box<run::Args>),
+    Run(run::Args),
     /// List stored runs
     Runs(runs::Args),
     /// Show a stored run's steps, its state at a step, or the facts that changed
     Inspect(inspect::Args),
     /// Execute a stored run again from its journal
     Replay(replay::Args),
+    /// Say what a finding means and how to mend it
+    Explain(explain::Args),
+    /// Run the scenarios and prove the properties in NAME.test.yaml files
+    Test(test::Args),
+    /// Show what an edit does to a graph's behaviour
+    Diff(diff::Args),
+    /// Draw a graph
+    Visualize(visualize::Args),
+    /// Show a graph in a browser, redrawn as it changes
+    Preview(preview::Args),
+    /// Start a graph from a template
+    New(new::Args),
+    /// Start a project with an example, settings and a CI workflow
+    Create(create::Args),
+    /// Replay a recording several times and compare the results
+    VerifyDeterminism(verify_determinism::Args),
+    /// Fill a document store for `rag` nodes from a folder
+    Index(index::Args),
+    /// List the tools that graphs can call, and save those of MCP servers for the editor
+    Tools(tools::Args),
+    /// Let this project's starpath.toml grant permissions and name servers
+    Trust(trust::Args),
+    /// Show the version, the journal and the configured providers
+    Info(info::Args),
+    /// Run the language server on stdin and stdout
+    Lsp(lsp::Args),
+    /// Run the debug adapter on stdin and stdout
+    Dap(dap::Args),
 }
 
 impl Command {
@@ -36,10 +79,24 @@ impl Command {
             Self::Check(args) => check::execute(args),
             Self::Compile(args) => compile::execute(args),
             Self::Simulate(args) => simulate::execute(args),
-            Self::Run(args) => run::execute(*args),
+            Self::Run(args) => run::execute(args),
             Self::Runs(args) => runs::execute(args),
             Self::Inspect(args) => inspect::execute(args),
             Self::Replay(args) => replay::execute(args),
+            Self::Explain(args) => explain::execute(args),
+            Self::Test(args) => test::execute(args),
+            Self::Diff(args) => diff::execute(args),
+            Self::Visualize(args) => visualize::execute(args),
+            Self::Preview(args) => preview::execute(args),
+            Self::New(args) => new::execute(args),
+            Self::Create(args) => create::execute(args),
+            Self::VerifyDeterminism(args) => verify_determinism::execute(args),
+            Self::Index(args) => index::execute(args),
+            Self::Tools(args) => tools::execute(args),
+            Self::Trust(args) => trust::execute(args),
+            Self::Info(args) => info::execute(args),
+            Self::Lsp(args) => lsp::execute(args),
+            Self::Dap(args) => dap::execute(args),
         }
     }
 }

@@ -4,11 +4,11 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, anyhow, bail};
 use starpath_engine::graph::Initial;
 use starpath_engine::limits;
-use starpath_engine::runtime::world::World;
 use starpath_engine::runtime::{self, Event, Start};
 use starpath_engine::value::Map;
 
 use super::{block_on, simulate};
+use crate::args::world::WorldArgs;
 use crate::args::{self, Inputs, StoreArgs};
 use crate::exit::Exit;
 use crate::output::log::{self, Log};
@@ -25,6 +25,9 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     store: StoreArgs,
+
+    #[command(flatten)]
+    world: WorldArgs,
 
     /// The journal's file. Runs are always kept, so without a path this changes nothing
     #[arg(long, value_name = "PATH", num_args = 0..=1)]
@@ -105,8 +108,7 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
         );
     }
     let initial = |inputs: &Map| graph.state.initial(inputs).map_err(|why| anyhow!(why));
-    let (defaults, world) = (initial(&Map::default())?, World::default());
-    world.admit(graph).map_err(|why| anyhow!(why))?;
+    let (defaults, world) = (initial(&Map::default())?, args.world.world(graph)?);
     let (log, store) = (args.log_file.as_deref().map(Log::open).transpose()?, args.store.create()?);
     let start = Start::new(initial(&inputs)?, args.max_visits);
     let (id, tally) = (start.id.clone(), Mutex::new(Tally::default()));

@@ -1,5 +1,6 @@
 //! Findings: what reading a graph found, and what the lints find in its model.
 
+mod flow;
 mod lints;
 
 use std::collections::BTreeSet;

@@ -6,6 +6,8 @@ use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use super::Site;
+use super::model::ModelRequest;
+use super::python::PythonRequest;
 use crate::machine::{Outcome, Question, Step, Stop};
 use crate::value::{Map, Str, Value};
 
@@ -14,7 +16,12 @@ use crate::value::{Map, Str, Value};
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Request {
     /// Gives the tool's result.
-    Tool { name: Str, arguments: Map },
+    Tool {
+        name: Str,
+        arguments: Map,
+    },
+    Model(ModelRequest),
+    Python(PythonRequest),
     /// Gives an [`Answer`](super::Answer).
     Question(Question),
 }

@@ -5,7 +5,9 @@
 
 mod drive;
 mod host;
+pub mod model;
 mod people;
+pub mod python;
 mod site;
 mod subgraph;
 mod tool;
@@ -33,6 +35,19 @@ async fn execute(site: &Site<'_>) -> Outcome {
         KindId::Subgraph => subgraph::node(site).await,
         KindId::Subworkflow => subgraph::step(site).await,
         KindId::Interrupt | KindId::ApprovalGate => people::ask(site).await,
-        _ => Err(format!("a `{}` node cannot run yet", site.node.kind_name).into()),
+        KindId::WriteArtifact => tool::artifact(site).await,
+        KindId::Python | KindId::Ml | KindId::Broker => python::execute(site).await,
+        KindId::LlmCall
+        | KindId::Reason
+        | KindId::Summarize
+        | KindId::Plan
+        | KindId::Classify
+        | KindId::Judge
+        | KindId::Extract
+        | KindId::React
+        | KindId::Code
+        | KindId::Rag
+        | KindId::Dspy => Box::pin(model::execute(site)).await,
+        KindId::Unknown => Err(format!("there is no node kind `{}`", site.node.kind_name).into()),
     }
 }

@@ -71,3 +71,8 @@ pub fn tool_facts(name: &str, arguments: usize, result: &Value) -> [Fact; 2] {
         Fact { name: TOOL_RESULT_FACT.into(), slots: Value::map([id, ("fields", fields.join(",").into())]) },
     ]
 }
+
+/// A `write_artifact` node.
+pub(super) async fn artifact(_: &Site<'_>) -> Outcome {
+    Err("a `write_artifact` node cannot run yet".to_owned().into())
+}

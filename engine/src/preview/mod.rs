@@ -1,7 +1,10 @@
 //! Runs that touch nothing: fixtures and assumptions stand in for the world.
 
 mod assume;
+pub mod diff;
+pub mod explore;
 mod fixtures;
+pub mod scenario;
 mod simulate;
 
 pub use assume::{assumed_output, is_pure};

@@ -12,6 +12,16 @@ pub enum Event<'a> {
         number: usize,
         step: &'a Step,
     },
+    /// A piece of a model's reply.
+    Text {
+        path: &'a str,
+        text: &'a str,
+    },
+    /// Something worth a line of its own, such as a retry.
+    Notice {
+        path: &'a str,
+        message: &'a str,
+    },
 }
 
 pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::world::World;
+use super::world::{Call, World};
 use super::{Event, Observer, Program};
 use crate::machine::{Controls, Ending, Outcome, Pending, Step, Stop};
 use crate::nodes::{Host, Request, Site, drive};
@@ -43,7 +43,7 @@ pub async fn run(
 ) -> store::Result<Report> {
     let (graph, graph_hash) = (&program.graph, program.graph.hash());
     let run = NewRun {
-        id: start.id,
+        id: start.id.clone(),
         graph: graph.name.to_string(),
         path: graph.source.path.clone(),
         graph_hash: graph_hash.clone(),
@@ -52,8 +52,16 @@ pub async fn run(
         setup: Value::map([("max_visits", i64::from(start.max_visits).into())]),
         state: start.state.clone(),
     };
-    let journal = Mutex::new(Journal::start(store, run)?);
-    let host = Live { journal, broken: OnceLock::new(), world, observer, began: Instant::now() };
+    let journal = Mutex::new(Journal::start(store.clone(), run)?);
+    let host = Live {
+        id: start.id,
+        store,
+        journal,
+        broken: OnceLock::new(),
+        world,
+        observer,
+        began: Instant::now(),
+    };
     let finish =
         drive(graph, start.state, &host, Controls { max_visits: start.max_visits, explain: false }).await;
     let mut journal = host.journal();
@@ -63,6 +71,8 @@ pub async fn run(
 }
 
 struct Live<'a> {
+    id: String,
+    store: Arc<Store>,
     journal: Mutex<Journal>,
     /// Why the journal could not be written. Nothing more is done once it is set.
     broken: OnceLock<String>,
@@ -87,12 +97,16 @@ impl Live<'_> {
     }
 
     async fn effect(&self, site: &Site<'_>, key: Str, request: Request) -> Result<Value, Stop> {
+        let spent = self.journal().usage();
+        let call = Call { site, run_id: &self.id, store: self.store.path(), spent, observer: self.observer };
         if let Request::Question(question) = request {
-            return Err(Stop::Waiting(Pending { node: site.path(), key, question }.into()));
+            let pending = Pending { node: site.path(), key, question };
+            _ = self.world.announce(call, &pending).await;
+            return Err(Stop::Waiting(pending.into()));
         }
         let stored = Value::from_serialize(&request);
         self.commit_effect(&key, &stored, None)?;
-        let settled = match self.world.perform(site, &request).await {
+        let settled = match self.world.perform(call, &request).await {
             Ok(performed) => Settled::Value { value: performed.value, usage: performed.usage },
             Err(Stop::Failed(failure)) => {
                 Settled::Failure { message: failure.message, is_fatal: failure.is_fatal }

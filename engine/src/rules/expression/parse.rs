@@ -98,7 +98,8 @@ impl Parser<'_> {
                 )
             }
             _ => {
-                return self.fail(range(expr), format!("`{}` is not available here", &self.text[range(expr)]));
+                return self
+                    .fail(range(expr), format!("`{}` is not available here", &self.text[range(expr)]));
             }
         })
     }

@@ -1,0 +1,1 @@
+//! Findings that depend on the paths through a graph.

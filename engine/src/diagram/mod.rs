@@ -1,0 +1,1 @@
+//! One layout of a graph, drawn in several formats.

@@ -1,0 +1,1 @@
+//! Editor features: offsets in, plain data out.

@@ -1,0 +1,1 @@
+//! Drives the machine over every result that each node can give.

@@ -1,0 +1,1 @@
+//! `NAME.test.yaml`: scenarios and properties.

@@ -1,0 +1,1 @@
+//! Findings, their formats and their fixes.
