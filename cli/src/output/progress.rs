@@ -22,6 +22,7 @@ pub(crate) fn step(number: usize, step: &Step, verbose: bool) {
     for (path, value) in step.writes.iter().filter(|_| verbose) {
         lines += &format!("\n     {rail}{}", style::faint(inert(&format!("{path} = {}", value.to_json()))));
     }
+    trace::violations(step).for_each(|line| lines += &format!("\n     {rail}{line}"));
     for skip in &step.skipped {
         lines += &format!(
             "\n     {rail}{}",

@@ -26,6 +26,8 @@ pub(crate) fn step_json(number: usize, step: &Step) -> Json {
         ("acted", list(&step.acted)),
         ("asserted", list(&step.asserted)),
         ("retracted", list(&step.retracted)),
+        ("violations", list(&step.violations)),
+        ("audit", list(&step.audit)),
         ("skipped", list(&step.skipped)),
         ("explain", list(&step.account)),
     ];
@@ -78,11 +80,18 @@ pub(crate) fn explanation(steps: &[Step]) -> String {
                 Ruling::Unmatched | Ruling::Untried => writeln!(out, "  {} {line}", style::faint("·")),
             };
         }
+        violations(step).for_each(|line| _ = writeln!(out, "  {line}"));
         for skip in &step.skipped {
             _ = writeln!(out, "  {}", style::faint(inert(&format!("skips {}: {}", skip.node, skip.reason))));
         }
     }
     out
+}
+
+/// A line for each violation that let the run go on. One that halts is the step's error.
+pub(crate) fn violations(step: &Step) -> impl Iterator<Item = String> {
+    let milder = step.violations.iter().filter(|violation| !violation.halts());
+    milder.map(|violation| format!("{} {}", style::notable("!"), inert(&violation.to_string())))
 }
 
 /// `a,b`, or `-` for none.

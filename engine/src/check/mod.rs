@@ -47,6 +47,12 @@ pub fn check_text(graph: &Graph) -> Vec<Report> {
             None => reports.push(Report { source: source.clone(), diagnostics }),
         }
     }
+    let pack_files = graphs.iter().flat_map(|graph| &graph.packs.mounts).flat_map(|mount| &mount.files);
+    for (source, problems) in pack_files.filter(|(_, problems)| !problems.is_empty()) {
+        if reports.iter().all(|report| report.source.path != source.path) {
+            reports.push(Report { source: source.clone(), diagnostics: problems.clone() });
+        }
+    }
     for Report { diagnostics, .. } in &mut reports {
         diagnostics.sort_by(|a, b| (a.span, a.code, &a.message).cmp(&(b.span, b.code, &b.message)));
         // What an alias repeats is reported once, at its anchor.

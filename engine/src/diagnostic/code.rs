@@ -50,6 +50,7 @@ codes! {
     UnknownField "unknown-field" Error,
     UnknownTool "unknown-tool" Error,
     UnknownFile "unknown-file" Error,
+    UnknownPack "unknown-pack" Error,
     IncludeCycle "include-cycle" Error,
     DependencyCycle "dependency-cycle" Error,
     BadTemplate "bad-template" Error,

@@ -6,6 +6,7 @@ mod compile;
 mod detect;
 mod ir;
 mod loader;
+mod packs;
 pub mod python;
 mod stargraph;
 

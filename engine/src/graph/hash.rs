@@ -36,7 +36,7 @@ impl Graph {
             "rules": self.rules.iter().map(rule).collect::<Json>(),
             "flow": flow,
             "options": self.options,
-            "packs": self.packs.iter().map(setting).collect::<Json>(),
+            "packs": self.packs.canonical(),
         });
         let hash = sha256_hex(canonical.to_string());
         known.insert(self, hash.clone());

@@ -6,6 +6,7 @@ mod hash;
 mod layers;
 mod node;
 mod options;
+mod packs;
 mod references;
 mod rule;
 mod state;
@@ -18,6 +19,7 @@ pub use hash::sha256_hex;
 pub use layers::Layers;
 pub use node::{Node, Retry, Sink};
 pub use options::Options;
+pub use packs::{Mount, Packs};
 pub use references::timeout_target;
 pub use rule::{Action, Parallel, Precedence, Rule, Strategy};
 pub use state::{Field, Initial, Openness, StateSchema};
@@ -52,8 +54,7 @@ pub struct Graph {
     pub rules: Vec<Rule>,
     pub flow: Flow,
     pub options: Options,
-    /// The governance packs that it mounts.
-    pub packs: Vec<Setting>,
+    pub packs: Packs,
     /// What reading found wrong in this file. `check` finds the rest.
     pub problems: Vec<Diagnostic>,
     /// Parts of the file that are not YAML, where the model is a guess.
@@ -99,7 +100,7 @@ impl Graph {
             rules: Vec::new(),
             flow: Flow::Rules { blocks: Vec::new() },
             options: Options::default(),
-            packs: Vec::new(),
+            packs: Packs::default(),
             problems: Vec::new(),
             damaged: Vec::new(),
             index: Index::default(),

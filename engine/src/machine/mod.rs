@@ -4,6 +4,8 @@
 //! declared order. Then rules or dependency layers pick the next round.
 
 mod account;
+mod activity;
+mod governance;
 mod layered;
 mod loops;
 mod memory;
@@ -18,6 +20,8 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 pub use account::{Judgement, Ruling};
+pub use activity::{Activity, Usage};
+pub use governance::Violation;
 pub use outcome::{Failure, Form, Outcome, Output, Pending, Question, Stop};
 pub use selection::Standing;
 pub use trace::{Ending, Skip, Status, Step, Transition};
@@ -73,6 +77,8 @@ pub struct Machine<'g> {
     /// The nodes that did not succeed, for as long as a later layer depends on them.
     fates: BTreeMap<NodeId, layered::Fate>,
     first_failure: Option<String>,
+    /// Only while packs govern it.
+    watch: Option<Box<governance::Watch>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -102,6 +108,7 @@ impl<'g> Machine<'g> {
             layer: 0,
             fates: BTreeMap::new(),
             first_failure: None,
+            watch: None,
         };
         machine.command = match (machine.memory.check_size(), &graph.flow) {
             (Err(why), _) => Command::End(Ending::Failed(why)),
@@ -141,11 +148,13 @@ impl<'g> Machine<'g> {
         for (node, _) in &outcomes {
             self.visits.entry(*node).or_default().count += 1;
         }
+        self.observe(&outcomes);
         let mut steps = Vec::with_capacity(outcomes.len());
         self.command = match &self.graph.flow {
             Flow::Rules { .. } => self.finish_routed(outcomes, &mut steps),
             Flow::Layers(layers) => self.finish_layer(layers, outcomes, &mut steps),
         };
+        self.govern_exits(&mut steps);
         self.steps += steps.len();
         self.enforce_visit_limit();
         steps

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Activity;
 use crate::rules::Fact;
 use crate::value::{Str, Value};
 
@@ -18,6 +19,7 @@ pub struct Output {
     pub jump: Option<Str>,
     /// Whether a preview made it up.
     pub is_assumed: bool,
+    pub activity: Activity,
 }
 
 #[derive(Clone, Debug)]
@@ -29,13 +31,14 @@ pub enum Stop {
     Cancelled(String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Failure {
     pub message: String,
     /// An output that is kept all the same, such as a failed subworkflow's state.
     pub partial: Option<Value>,
     /// Whether the run ends with this round, even where other steps could go on.
     pub is_fatal: bool,
+    pub activity: Activity,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,12 +87,12 @@ impl From<Value> for Output {
 
 impl From<String> for Stop {
     fn from(message: String) -> Self {
-        Self::Failed(Failure { message, partial: None, is_fatal: false })
+        Self::Failed(Failure { message, ..Failure::default() })
     }
 }
 
 impl Stop {
     pub fn fatal(message: impl Into<String>) -> Self {
-        Self::Failed(Failure { message: message.into(), partial: None, is_fatal: true })
+        Self::Failed(Failure { message: message.into(), is_fatal: true, ..Failure::default() })
     }
 }

@@ -24,6 +24,7 @@ impl<'g> Machine<'g> {
             })
         });
         self.command = self.leave(node, Some(rule), next, &mut step);
+        self.govern_exits(std::slice::from_mut(&mut step));
         self.steps += 1;
         self.enforce_visit_limit();
         Some(step)
@@ -117,6 +118,7 @@ impl<'g> Machine<'g> {
 
     /// Lets the matching rules change the facts, and gives the one that routes.
     fn act(&mut self, node: NodeId, may_route: bool, step: &mut Step) -> Result<Option<RuleId>, String> {
+        self.govern_work(node, step)?;
         let (matching, winner) = self.select(node, may_route, step)?;
         for id in matching.iter().map(|standing| standing.rule.0) {
             let rule = &self.graph.rules[id];
@@ -137,8 +139,8 @@ impl<'g> Machine<'g> {
                 Action::Assert { fact, slots } => {
                     let slots =
                         slots.as_ref().map_or(Ok(Type::MAP.zero()), |slots| slots.render_json(self.state()));
-                    self.memory
-                        .assert(Fact { name: fact.text.clone(), slots: slots.map_err(in_rule)? }, step)?;
+                    let fact = Fact { name: fact.text.clone(), slots: slots.map_err(in_rule)? };
+                    self.memory.assert(self.graph.packs.rules.complete(fact), step)?;
                 }
                 Action::Retract(pattern) => {
                     let fitting = self.with_scope(node, |scope| {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Judgement, Pending, Stop};
+use super::{Failure, Judgement, Pending, Stop, Violation};
 use crate::rules::Fact;
 use crate::value::{FieldPath, Map, Str, Value};
 
@@ -38,6 +38,12 @@ pub struct Step {
     pub retracted: Vec<Fact>,
     #[serde(skip_serializing_if = "is_default")]
     pub tools: Vec<Str>,
+    /// What the packs objected to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub violations: Vec<Violation>,
+    /// The packs' `bosun.audit` facts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub audit: Vec<Fact>,
     /// The nodes that were passed over before the next round.
     #[serde(skip_serializing_if = "is_default")]
     pub skipped: Vec<Skip>,

@@ -53,7 +53,7 @@ pub(super) fn drive_child<'a>(
 
 impl Frame<'_> {
     async fn run(&self, state: Map) -> Finish {
-        let mut machine = Machine::start(self.graph, state, self.controls);
+        let mut machine = Machine::start(self.graph, state, self.controls).governed();
         // What a rule's question holds up belongs to the step before it.
         let mut paused_ms = 0;
         let ending = loop {
@@ -143,11 +143,14 @@ impl Frame<'_> {
             None => execute(&site).await,
         };
         let ms = self.host.elapsed().saturating_sub(site.started).as_millis() as u64;
-        Done { node, outcome, ms, nested: Vec::new() }
+        Done { node, outcome: site.metered(outcome), ms, nested: Vec::new() }
     }
 
     /// Gives the machine a round's outcomes, and emits each node's step after those of its subgraph.
     fn finish(&self, machine: &mut Machine, done: Vec<Done>) {
+        if let Some(parent) = self.parent {
+            done.iter().for_each(|done| parent.charge_inner(&done.outcome));
+        }
         let (outcomes, extras): (Vec<_>, Vec<_>) = done
             .into_iter()
             .map(|done| ((done.node, done.outcome), (done.node, done.ms, done.nested)))

@@ -5,6 +5,7 @@
 
 mod drive;
 mod host;
+mod meter;
 pub mod model;
 mod people;
 pub mod python;

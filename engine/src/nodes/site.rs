@@ -1,5 +1,6 @@
 //! One execution of one node.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use smol_str::format_smolstr;
 use super::Request;
 use super::drive::Frame;
 use crate::graph::{Graph, Node, NodeId, Options, RuleId};
-use crate::machine::{Machine, Output, Step, Stop};
+use crate::machine::{Activity, Machine, Output, Step, Stop};
 use crate::shape::Setting;
 use crate::value::{Map, Str, Value};
 
@@ -25,6 +26,7 @@ pub struct Site<'a> {
     /// Takes the steps of this node's subgraph.
     pub(super) nested: &'a (dyn Fn(Step) + Sync),
     pub(super) started: Duration,
+    pub(super) activity: Mutex<Activity>,
     effects: AtomicU32,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Site<'a> {
             frame,
             nested,
             started,
+            activity: Mutex::default(),
             effects: 0.into(),
         }
     }

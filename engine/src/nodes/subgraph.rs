@@ -78,7 +78,7 @@ fn same_named(state: &Map, child: &Graph) -> Map {
 fn require_done(ending: Ending, partial: Option<Value>) -> Result<(), Stop> {
     match ending {
         Ending::Done => Ok(()),
-        Ending::Failed(message) => Err(Stop::Failed(Failure { message, partial, is_fatal: false })),
+        Ending::Failed(message) => Err(Stop::Failed(Failure { message, partial, ..Failure::default() })),
         Ending::Cancelled(reason) => Err(Stop::Cancelled(reason)),
         Ending::Waiting(pending) => Err(Stop::Waiting(pending)),
     }

@@ -23,7 +23,7 @@ pub(super) enum Candidate<'a> {
 
 pub(super) struct Matcher<'a> {
     pub(super) scope: &'a Scope<'a>,
-    work: usize,
+    pub(super) work: usize,
 }
 
 impl Condition {

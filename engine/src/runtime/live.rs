@@ -107,7 +107,10 @@ impl Live<'_> {
         let stored = Value::from_serialize(&request);
         self.commit_effect(&key, &stored, None)?;
         let settled = match self.world.perform(call, &request).await {
-            Ok(performed) => Settled::Value { value: performed.value, usage: performed.usage },
+            Ok(performed) => {
+                site.charge(performed.usage);
+                Settled::Value { value: performed.value, usage: performed.usage }
+            }
             Err(Stop::Failed(failure)) => {
                 Settled::Failure { message: failure.message, is_fatal: failure.is_fatal }
             }

@@ -67,6 +67,10 @@ impl Host for Recorded {
         let recorded =
             self.effects.get(&key).filter(|effect| effect.request == Value::from_serialize(&request));
         let result = match (recorded.and_then(|effect| effect.result.clone()), request) {
+            (Some(Settled::Value { value, usage }), _) => {
+                site.charge(usage);
+                Ok(value)
+            }
             (Some(settled), _) => settled.into(),
             (None, Request::Question(question)) => {
                 Err(Stop::Waiting(Pending { node: site.path(), key, question }.into()))

@@ -22,7 +22,10 @@ impl Sources for Snapshot {
     }
 
     fn list(&self, folder: &Path) -> Vec<PathBuf> {
-        self.files.keys().filter(|path| path.parent() == Some(folder)).cloned().collect()
+        let entries = self.files.keys().filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
+        let mut entries: Vec<_> = entries.map(|entry| folder.join(entry)).collect();
+        entries.dedup();
+        entries
     }
 
     fn working_dir(&self) -> &Path {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use crate::machine::Usage;
 use crate::machine::{Pending, Status, Step};
 use crate::rules::Facts;
 use crate::sources::Snapshot;
@@ -44,13 +45,6 @@ pub struct NewRun {
     pub state: Map,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    pub tokens: u64,
-    pub cost_usd: f64,
-}
-
 /// The outermost graph's state and asserted facts at some step.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Memory {
@@ -79,12 +73,5 @@ impl Memory {
             step.retracted.iter().for_each(|fact| _ = self.facts.shift_remove(fact));
             self.facts.extend(step.asserted.iter().cloned());
         }
-    }
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.tokens += other.tokens;
-        self.cost_usd += other.cost_usd;
     }
 }

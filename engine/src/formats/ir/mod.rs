@@ -7,7 +7,7 @@ use std::time::Duration;
 pub(super) use shape::SHAPE;
 
 use super::loader::{Loader, reject};
-use super::{python, stargraph};
+use super::{packs, python, stargraph};
 use crate::diagnostic::{Code, Diagnostic, Name};
 use crate::graph::{Action, Flow, Graph, Parallel, Rule, Strategy};
 use crate::rules::expression::Language;
@@ -42,7 +42,7 @@ pub(super) fn lower(mut graph: Graph, document: &Setting, loader: &mut Loader) -
     graph.rules = document.get("rules").items().iter().map(|rule| lower_rule(&mut graph, rule)).collect();
     let blocks = document.get("parallel").items().iter().map(|block| parallel(&mut graph, &mut None, block));
     graph.flow = Flow::Rules { blocks: blocks.collect() };
-    graph.packs = document.get("governance").items().to_vec();
+    packs::lower(&mut graph, document.get("governance"), loader.sources);
     stargraph::finish(graph)
 }
 

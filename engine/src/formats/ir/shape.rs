@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
 use crate::catalog::{Kind, interrupt_keys};
+use crate::formats::packs;
 use crate::formats::stargraph::{self, ROUTE_TEST};
 use crate::shape::{Key, Record, Role, Shape, Tagged, Variant};
 use crate::template::Syntax;
@@ -13,13 +14,6 @@ pub(in crate::formats) static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
     let text = |name, doc| Key::required(name, Shape::TEXT, doc);
     let version = || Key::optional("version", Shape::TEXT, "The version to use.");
     let references = || Shape::list(Shape::record([text("id", "Its name."), version()]));
-    let requires = ["stargraph_facts_version", "api_version"]
-        .map(|name| Key::optional(name, Shape::TEXT, "The version needed."));
-    let pack = [
-        text("id", "The pack's name."),
-        version(),
-        Key::optional("requires", Shape::record(requires), "What it needs."),
-    ];
     let store = [text("name", "The store's name."), text("provider", "What backs it.")];
     let migration = [text("from_hash", "The old graph's hash."), text("to_hash", "The new graph's hash.")];
     let checkpoints = [
@@ -52,7 +46,7 @@ pub(in crate::formats) static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
         ),
         Key::optional(
             "governance",
-            Shape::list(Shape::record(pack)),
+            Shape::list(packs::mount_shape()),
             "The rule packs that watch every step.",
         ),
         stargraph::lm_key(),

@@ -5,6 +5,9 @@ use smol_str::ToSmolStr;
 
 use crate::value::{Str, Value};
 
+/// In a fact's slot, `{$symbol: NAME}` keeps a symbol apart from a string.
+const SYMBOL_KEY: &str = "$symbol";
+
 /// A CLIPS value. `==` is CLIPS's `eq`: the types must agree.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Atom {
@@ -76,7 +79,23 @@ impl From<&Value> for Atom {
             Value::Bool(flag) => (*flag).into(),
             Value::Int(number) => Self::Int(*number),
             Value::Float(number) => Self::Float(*number),
+            _ if let Some(Value::Text(name)) = value.get(SYMBOL_KEY) => Self::Symbol(name.clone()),
             other => Self::Text(other.to_text()),
+        }
+    }
+}
+
+impl From<Atom> for Value {
+    fn from(atom: Atom) -> Self {
+        match atom {
+            Atom::Symbol(name) => match name.as_str() {
+                "nil" => Self::Null,
+                "TRUE" | "FALSE" => Self::Bool(name == "TRUE"),
+                _ => Self::map([(SYMBOL_KEY, name.into())]),
+            },
+            Atom::Int(number) => number.into(),
+            Atom::Float(number) => number.into(),
+            Atom::Text(_) | Atom::Multifield(_) => atom.text().into(),
         }
     }
 }

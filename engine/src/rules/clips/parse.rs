@@ -25,26 +25,35 @@ pub fn parse(text: &Text) -> Parsed {
     let (forms, unbalanced) = read(text);
     let problem =
         unbalanced.map(|(range, message)| Diagnostic::new(Code::BadCondition, text.locate(range), message));
-    let mut parser = Parser { text, bound: Vec::new(), problem };
-    let (salience, forms) = match forms.split_first() {
-        Some((first, rest)) if head(first) == Some("declare") => (parser.salience(first), rest),
-        _ => (None, &forms[..]),
-    };
-    let condition = parser.all(forms);
-    Parsed { condition, salience: salience.unwrap_or(0), problem: parser.problem }
+    let mut parser = Parser { problem, ..Parser::new(text) };
+    let (condition, salience) = parser.left_hand_side(&forms);
+    Parsed { condition, salience, problem: parser.problem }
 }
 
-fn head(form: &Form) -> Option<&str> {
+pub(super) fn head(form: &Form) -> Option<&str> {
     form.split()?.0.symbol()
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     text: &'a Text,
     bound: Vec<Str>,
-    problem: Option<Diagnostic>,
+    pub(super) problem: Option<Diagnostic>,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    pub(super) fn new(text: &'a Text) -> Self {
+        Self { text, bound: Vec::new(), problem: None }
+    }
+
+    /// A rule's condition and its salience.
+    pub(super) fn left_hand_side(&mut self, forms: &[Form]) -> (Condition, i32) {
+        let (salience, forms) = match forms.split_first() {
+            Some((first, rest)) if head(first) == Some("declare") => (self.salience(first), rest),
+            _ => (None, forms),
+        };
+        (self.all(forms), salience.unwrap_or(0))
+    }
+
     fn salience(&mut self, declare: &Form) -> Option<i32> {
         if let Some((_, [property])) = declare.split()
             && let Some((name, [Form { kind: FormKind::Atom(Atom::Int(value)), .. }])) = property.split()
@@ -67,7 +76,7 @@ impl Parser<'_> {
         let mut parts = Vec::with_capacity(forms.len());
         while let [form, rest @ ..] = forms {
             forms = match (&form.kind, rest) {
-                // A fact's address serves only actions written in CLIPS, which graphs do not have.
+                // A fact's address serves only `retract` and `modify` in CLIPS, which are refused.
                 (FormKind::Variable(_), [arrow, after @ ..])
                     if arrow.symbol() == Some("<-") && !after.is_empty() =>
                 {
@@ -203,7 +212,7 @@ impl Parser<'_> {
         Some(Term { span: self.span(form), kind: TermKind::Call(function, arguments) })
     }
 
-    fn term(&mut self, form: &Form) -> Option<Term> {
+    pub(super) fn term(&mut self, form: &Form) -> Option<Term> {
         let kind = match &form.kind {
             FormKind::List(_) => return self.call(form),
             FormKind::Atom(atom) => TermKind::Atom(atom.clone()),
@@ -224,11 +233,11 @@ impl Parser<'_> {
         }
     }
 
-    fn span(&self, form: &Form) -> Span {
+    pub(super) fn span(&self, form: &Form) -> Span {
         self.text.locate(form.range.clone())
     }
 
-    fn fail<T>(&mut self, form: &Form, message: impl Into<String>) -> Option<T> {
+    pub(super) fn fail<T>(&mut self, form: &Form, message: impl Into<String>) -> Option<T> {
         let span = self.span(form);
         self.problem.get_or_insert_with(|| Diagnostic::new(Code::BadCondition, span, message));
         None
