@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use starpath_engine::check::{Report, check, check_text};
+use starpath_engine::check::{Policy, Report, check, check_text};
 use starpath_engine::diagnostic::Diagnostic;
 use starpath_engine::graph::Graph;
 use starpath_engine::runtime::Program;
@@ -24,6 +24,11 @@ pub(crate) fn load(path: &Path) -> Result<Program> {
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// The `[check]` settings for graphs in `folder`.
+pub(crate) fn policy(folder: &Path) -> Result<Policy> {
+    Policy::find(&disk()?, folder).map_err(anyhow::Error::msg)
+}
+
 /// Reads a YAML or JSON file with `read`, and fails showing what either found wrong.
 pub(crate) fn read_yaml<T>(path: &Path, read: impl FnOnce(&Node, &mut Vec<Diagnostic>) -> T) -> Result<T> {
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -35,14 +40,14 @@ pub(crate) fn read_yaml<T>(path: &Path, read: impl FnOnce(&Node, &mut Vec<Diagno
 
 /// Fails, showing the errors, if the graph or one of its subgraphs has any.
 pub(crate) fn require_clean(graph: &Graph, advice: &str) -> Result<()> {
-    let mut reports = check(graph);
+    let mut reports = check(graph, &policy(graph.source.folder())?);
     reports.iter_mut().for_each(|report| report.diagnostics.retain(Diagnostic::is_error));
     show(&reports).map_err(|failure| Failure(format!("{failure}{advice}")).into())
 }
 
 /// As [`require_clean`], but only for what is written wrongly, not for how the graph behaves.
 pub(crate) fn require_readable(graph: &Graph) -> Result<()> {
-    let mut reports = check_text(graph);
+    let mut reports = check_text(graph, &policy(graph.source.folder())?);
     reports.iter_mut().for_each(|report| report.diagnostics.retain(Diagnostic::is_error));
     let first = reports.iter().flat_map(|report| &report.diagnostics).next().map(Diagnostic::sentence);
     show(&reports).map_err(|_| Failure(first.unwrap_or_default()).into())

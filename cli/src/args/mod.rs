@@ -6,6 +6,6 @@ pub(crate) mod permissions;
 mod store;
 pub(crate) mod world;
 
-pub(crate) use graph::{load, read_yaml, require_clean, require_loadable, require_readable};
+pub(crate) use graph::{load, policy, read_yaml, require_clean, require_loadable, require_readable};
 pub(crate) use inputs::Inputs;
 pub(crate) use store::StoreArgs;

@@ -27,7 +27,8 @@ enum Format {
 pub(super) fn execute(args: Args) -> Result<Exit> {
     let mut reports = Vec::new();
     for path in &args.paths {
-        reports.extend(check(&args::load(path)?.graph));
+        let graph = args::load(path)?.graph;
+        reports.extend(check(&graph, &args::policy(graph.source.folder())?));
     }
     match args.format {
         Format::Human => output::print(findings::human(&reports))?,

@@ -1,7 +1,9 @@
 //! Findings: what reading a graph found, and what the lints find in its model.
 
 mod flow;
+mod ignore;
 mod lints;
+mod policy;
 
 use std::collections::BTreeSet;
 use std::ptr;
@@ -9,8 +11,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Code, Diagnostic};
+pub use policy::{Level, Policy, Target};
+
+use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::graph::Graph;
+use crate::preview::scenario::Suite;
 use crate::sources::Source;
 
 /// The findings in one file, in the order of the text.
@@ -30,18 +35,33 @@ struct Subject<'a> {
     given: BTreeSet<&'a str>,
 }
 
+type Lint = fn(&Subject, &mut Vec<Diagnostic>);
+
 /// Checks a graph and its subgraphs. The first report is for the graph's own file.
-pub fn check(graph: &Graph) -> Vec<Report> {
-    check_text(graph)
+pub fn check(graph: &Graph, policy: &Policy) -> Vec<Report> {
+    check_with(graph, policy, &[lints::all])
 }
 
 /// As [`check`], but only for the findings that need no path through the graph.
-pub fn check_text(graph: &Graph) -> Vec<Report> {
+pub fn check_text(graph: &Graph, policy: &Policy) -> Vec<Report> {
+    check_with(graph, policy, &[lints::all])
+}
+
+/// Checks a test file against its graph, without running its scenarios.
+pub fn check_suite(suite: &Suite, policy: &Policy) -> Report {
+    let mut diagnostics = suite.problems.clone();
+    diagnostics.retain(|diagnostic| !follows_from_damage(&suite.source, &suite.damaged, diagnostic));
+    Report { source: suite.source.clone(), diagnostics }.settled(policy)
+}
+
+fn check_with(graph: &Graph, policy: &Policy, lints: &[Lint]) -> Vec<Report> {
     let graphs = graph.with_subgraphs();
     let mut reports: Vec<Report> = Vec::new();
     for subject in subjects(&graphs) {
-        let source = &subject.graph.source;
-        let diagnostics = diagnose(&subject);
+        let Graph { source, problems, damaged, .. } = subject.graph;
+        let mut diagnostics = problems.clone();
+        lints.iter().for_each(|lint| lint(&subject, &mut diagnostics));
+        diagnostics.retain(|diagnostic| !follows_from_damage(source, damaged, diagnostic));
         match reports.iter_mut().find(|report| report.source.path == source.path) {
             Some(report) => report.diagnostics.extend(diagnostics),
             None => reports.push(Report { source: source.clone(), diagnostics }),
@@ -53,12 +73,23 @@ pub fn check_text(graph: &Graph) -> Vec<Report> {
             reports.push(Report { source: source.clone(), diagnostics: problems.clone() });
         }
     }
-    for Report { diagnostics, .. } in &mut reports {
-        diagnostics.sort_by(|a, b| (a.span, a.code, &a.message).cmp(&(b.span, b.code, &b.message)));
-        // What an alias repeats is reported once, at its anchor.
-        diagnostics.dedup_by(|a, b| (a.span, a.code, &a.message) == (b.span, b.code, &b.message));
+    reports.into_iter().map(|report| report.settled(policy)).collect()
+}
+
+impl Report {
+    /// As its reader wants it: in order, at the levels of the policy, and less what comments silence.
+    fn settled(mut self, policy: &Policy) -> Self {
+        ignore::apply(&self.source, &mut self.diagnostics);
+        self.diagnostics.retain_mut(|diagnostic| policy.grade(diagnostic));
+        self.tidy();
+        self
     }
-    reports
+
+    /// Sorts the findings. What an alias repeats is reported once, at its anchor.
+    pub fn tidy(&mut self) {
+        self.diagnostics.sort_by(|a, b| (a.span, a.code, &a.message).cmp(&(b.span, b.code, &b.message)));
+        self.diagnostics.dedup_by(|a, b| (a.span, a.code, &a.message) == (b.span, b.code, &b.message));
+    }
 }
 
 fn subjects<'a>(graphs: &[&'a Graph]) -> Vec<Subject<'a>> {
@@ -83,24 +114,19 @@ fn subjects<'a>(graphs: &[&'a Graph]) -> Vec<Subject<'a>> {
     subjects
 }
 
-fn diagnose(subject: &Subject) -> Vec<Diagnostic> {
-    let mut diagnostics = subject.graph.problems.clone();
-    lints::ALL.iter().for_each(|lint| lint(subject, &mut diagnostics));
-    diagnostics.retain(|diagnostic| !follows_from_damage(subject.graph, diagnostic));
-    diagnostics
-}
-
 /// Whether a finding may be no more than an echo of a syntax error.
-fn follows_from_damage(graph: &Graph, diagnostic: &Diagnostic) -> bool {
+fn follows_from_damage(source: &Source, damaged: &[Span], diagnostic: &Diagnostic) -> bool {
     let is_about_a_name =
         matches!(diagnostic.code, Code::UnknownNode | Code::UnknownField | Code::MissingKey);
     let name = diagnostic.message.rsplit('`').nth(1).filter(|_| is_about_a_name);
     !matches!(diagnostic.code, Code::YamlSyntax | Code::TooLarge)
-        && graph.damaged.iter().any(|damage| {
+        && damaged.iter().any(|damage| {
             let overlaps = diagnostic.span.start < damage.end && damage.start <= diagnostic.span.end;
-            overlaps || name.is_some_and(|name| graph.source.slice(*damage).contains(name))
+            overlaps || name.is_some_and(|name| source.slice(*damage).contains(name))
         })
 }
 
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;

@@ -15,7 +15,7 @@ pub(super) fn check(annotated: &str) {
     let is_mark = |line: &&str| line.strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with('^'));
     let annotated = annotated.trim_start_matches('\n');
     let text: String = annotated.split_inclusive('\n').filter(|line| !is_mark(line)).collect();
-    let report = super::check(&load_files(&text)).remove(0);
+    let report = super::check(&load_files(&text), &super::Policy::default()).remove(0);
     let mut actual = String::new();
     for (index, line) in text.split_inclusive('\n').enumerate() {
         actual.push_str(line);

@@ -27,6 +27,13 @@ macro_rules! codes {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            /// Markdown: a summary, more about it, an example that has it, and the example mended.
+            ///
+            /// In an example, further files follow a line `--- NAME`.
+            pub fn doc(self) -> &'static str {
+                match self { $(Self::$variant => include_str!(concat!("docs/", $name, ".md")),)* }
+            }
+
             /// The severity that it has unless the format or the settings say otherwise.
             pub fn severity(self) -> Severity {
                 match self { $(Self::$variant => Severity::$severity,)* }
@@ -72,6 +79,27 @@ codes! {
     ShellInjection "shell-injection" Warning,
     NotPortable "not-portable" Hint,
     IncompleteAnalysis "incomplete-analysis" Hint,
+}
+
+impl Code {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|code| code.name() == name)
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+        Self::ALL.iter().map(|code| code.name())
+    }
+
+    /// The first line of its [doc](Self::doc).
+    pub fn summary(self) -> &'static str {
+        self.doc().lines().next().unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl fmt::Display for Code {

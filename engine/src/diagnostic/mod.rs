@@ -46,6 +46,18 @@ pub struct Witness {
     pub fixtures: Map,
 }
 
+/// `text` with these edits made. They must not overlap.
+pub fn apply(text: &str, edits: &[Edit]) -> String {
+    let mut edits: Vec<_> = edits.iter().collect();
+    edits.sort_by_key(|edit| edit.span);
+    let (mut edited, mut kept_from) = (String::with_capacity(text.len()), 0);
+    for Edit { span, text: new } in edits {
+        edited.extend([&text[kept_from..span.start as usize], new]);
+        kept_from = span.end as usize;
+    }
+    edited + &text[kept_from..]
+}
+
 impl Diagnostic {
     pub fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
         let (severity, message) = (code.severity(), message.into());

@@ -50,7 +50,12 @@ fn compiled_output_is_the_same_graph() {
     let authored = load_files(AUTHORED);
     let compiled = load_files(&to_yaml(&compile(&authored)));
     assert_eq!(compiled.dialect, Dialect::Ir);
-    assert!(crate::check::check(&compiled)[0].diagnostics.iter().all(|finding| !finding.is_error()));
+    assert!(
+        crate::check::check(&compiled, &Default::default())[0]
+            .diagnostics
+            .iter()
+            .all(|finding| !finding.is_error())
+    );
     assert_eq!(compiled.hash(), authored.hash());
 }
 

@@ -1,45 +1,49 @@
-//! Outputs that stand in for nodes.
+//! Outputs that stand in for nodes, and answers that stand in for people.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
-use crate::diagnostic::{Code, Diagnostic, Name};
-use crate::graph::{Graph, Node, Sink};
+use super::place::Place;
+use crate::catalog::{Effect, KindId};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::graph::{Graph, Sink};
+use crate::nodes::Answer;
+use crate::shape::Setting;
 use crate::syntax::{self, Kind};
 use crate::value::{Map, Str, Type, Value};
 
 /// An output of the form `{$error: message}` is a failure.
 pub const ERROR_KEY: &str = "$error";
+/// `{$answer: value}` answers a question with any value.
+pub const ANSWER_KEY: &str = "$answer";
+/// `{$timeout: true}` leaves a question unanswered until its time is up.
+pub const TIMEOUT_KEY: &str = "$timeout";
+
+const APPROVALS: [&str; 4] = ["approved", "approve", "yes", "true"];
+const REJECTIONS: [&str; 4] = ["rejected", "reject", "no", "false"];
 
 /// For each node's path, one output a visit; the last repeats.
+///
+/// The question of a rule that fires after `NODE` has the path `NODE?`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Fixtures(FxHashMap<Str, Vec<Value>>);
+pub struct Fixtures(IndexMap<Str, Vec<Value>, FxBuildHasher>);
 
 impl Fixtures {
     /// Reads a mapping from node paths to an output, or to a list of outputs.
     pub fn read(graph: &Graph, root: &syntax::Node, problems: &mut Vec<Diagnostic>) -> Self {
         if !root.is_map() && !root.is_null() {
-            problems.push(Diagnostic::new(
-                Code::WrongType,
-                root.span,
-                "fixtures are a mapping from nodes to their outputs",
-            ));
+            let message = "fixtures are a mapping from nodes to their outputs";
+            problems.push(Diagnostic::new(Code::WrongType, root.span, message));
         }
-        let mut fixtures = FxHashMap::default();
+        let mut fixtures = IndexMap::default();
         for entry in root.entries() {
-            let Some((graphs, node)) =
-                find(graph, &entry.key).map_err(|problem| problems.push(*problem)).ok()
-            else {
-                continue;
-            };
-            let visits = if let Kind::List(visits) = &entry.value.kind {
-                &visits[..]
-            } else {
-                std::slice::from_ref(&entry.value)
-            };
-            fixtures.insert(
-                entry.key.text.clone(),
-                visits.iter().map(|it| output(&graphs, node, it, problems)).collect(),
-            );
+            match Place::of_fixture(graph, &entry.key) {
+                Ok(place) => {
+                    let outputs = visits(&entry.value).iter().map(|it| output(&place, it, problems));
+                    fixtures.insert(entry.key.text.clone(), outputs.collect());
+                }
+                Err(problem) => problems.push(*problem),
+            }
         }
         Self(fixtures)
     }
@@ -50,49 +54,96 @@ impl Fixtures {
         Self(values.iter().map(|(path, value)| (path.clone(), visits(value))).collect())
     }
 
+    pub fn to_values(&self) -> Map {
+        self.0.iter().map(|(path, visits)| (path.clone(), fixture_of(visits.clone()))).collect()
+    }
+
     /// The output for a visit, counted from 0 over the whole run.
     pub fn get(&self, path: &str, visit: usize) -> Option<&Value> {
         self.0.get(path).and_then(|outputs| outputs.get(visit).or(outputs.last()))
     }
-}
 
-/// The node at a path such as `parent/child`, with the graphs whose state it can write, its own first.
-fn find<'g>(root: &'g Graph, path: &Name) -> Result<(Vec<&'g Graph>, &'g Node), Box<Diagnostic>> {
-    let (mut graphs, mut rest) = (vec![root], path.as_str());
-    loop {
-        let graph = graphs[0];
-        if let Some(node) = graph.node(rest) {
-            return Ok((graphs, node));
-        }
-        let inside = rest.split_once('/').and_then(|(name, inner)| Some((graph.node(name)?, inner)));
-        let Some((node, child, inner)) =
-            inside.and_then(|(node, inner)| Some((node, node.child.as_deref()?, inner)))
-        else {
-            let mut span = path.span;
-            span.start = span.end.saturating_sub(rest.len() as u32).max(span.start);
-            let problem = Diagnostic::new(Code::UnknownNode, span, format!("there is no node `{path}`"));
-            return Err(problem.suggest_among(rest, graph.node_names()).into());
-        };
-        graphs.truncate(if node.shares_state() { graphs.len() } else { 0 });
-        graphs.insert(0, child);
-        rest = inner;
+    /// Puts `other`'s fixtures in place of those for the same nodes.
+    pub fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
     }
 }
 
-fn output(graphs: &[&Graph], node: &Node, written: &syntax::Node, problems: &mut Vec<Diagnostic>) -> Value {
-    if written.get(ERROR_KEY).is_some() {
+/// The shortest way to write a node's outputs as one fixture.
+pub fn fixture_of(mut visits: Vec<Value>) -> Value {
+    while let [.., before, last] = &visits[..]
+        && before == last
+    {
+        visits.pop();
+    }
+    match &visits[..] {
+        [only] if only.as_list().is_none() => only.clone(),
+        _ => visits.into(),
+    }
+}
+
+pub(super) fn visits(fixture: &syntax::Node) -> &[syntax::Node] {
+    if let Kind::List(visits) = &fixture.kind { visits } else { std::slice::from_ref(fixture) }
+}
+
+/// Whether this is a failure, an answer or a timeout, and not a mapping of fields.
+pub(super) fn is_marked(has_key: impl FnMut(&str) -> bool) -> bool {
+    [ERROR_KEY, ANSWER_KEY, TIMEOUT_KEY].into_iter().any(has_key)
+}
+
+/// What a fixture says to the question with these settings.
+pub(super) fn answer(question: &Setting, fixture: &Value) -> Answer {
+    let text = fixture.to_text();
+    let is_choice = question.get("choices").names().any(|choice| choice.text == text);
+    let says = |words: [&str; 4]| !is_choice && words.contains(&text.to_lowercase().as_str());
+    match fixture.get(ANSWER_KEY) {
+        Some(value) => Answer { value: value.clone(), ..Answer::default() },
+        None if fixture.get(TIMEOUT_KEY).is_some() => Answer { timed_out: true, ..Answer::default() },
+        None if says(REJECTIONS) => Answer { is_rejection: true, ..Answer::default() },
+        None if says(APPROVALS) => Answer::default(),
+        None => Answer { value: fixture.clone(), ..Answer::default() },
+    }
+}
+
+fn output(place: &Place, written: &syntax::Node, problems: &mut Vec<Diagnostic>) -> Value {
+    let node = place.node;
+    if is_marked(|key| written.get(key).is_some()) {
+        if written.get(ERROR_KEY).is_none() && !place.asks() {
+            let message = format!("`{}` asks no question, so it takes no answer", node.id);
+            problems.push(Diagnostic::new(Code::InvalidValue, written.span, message));
+        }
         return written.value();
     }
-    if let Sink::Step(path) = &node.sink {
-        // `{answer: text}` for a step whose output is `answer` can only mean `text`.
-        let unwrapped = match (written.entries(), path) {
-            ([entry], Some(path)) if entry.key.text == path.to_string() => &entry.value,
-            _ => written,
-        };
-        let gives_text =
-            matches!(node.kind.effect, crate::catalog::Effect::Model | crate::catalog::Effect::Person);
-        return unwrapped.value_as(if gives_text { Type::TEXT } else { Type::ANY });
+    // `{answer: text}` for a step whose output is `answer` can only mean `text`.
+    let written = match (written.entries(), &node.sink) {
+        ([entry], Sink::Step(Some(path))) if entry.key.text == path.to_string() => &entry.value,
+        _ => written,
+    };
+    match (&node.sink, written.scalar()) {
+        (_, Some(word)) if place.asks() && !written.is_null() => {
+            problems.extend(unknown_answer(place, &word.text));
+            written.value_as(Type::TEXT)
+        }
+        (Sink::Step(_), _) if node.kind.effect == Effect::Model => written.value_as(Type::TEXT),
+        (Sink::Step(_), _) => written.value(),
+        (Sink::Fields, _) => fields(place, written, problems),
     }
+}
+
+/// A slip in an answer must not pass for an approval.
+fn unknown_answer(place: &Place, word: &syntax::Text) -> Option<Diagnostic> {
+    let choices: Vec<_> = place.node.config.get("choices").names().collect();
+    let is_closed = !place.is_question && (place.node.kind.id == KindId::ApprovalGate || !choices.is_empty());
+    let is_decision = [APPROVALS, REJECTIONS].concat().contains(&word.to_lowercase().as_str());
+    (is_closed && !is_decision && !choices.iter().any(|choice| choice.text == word.value)).then(|| {
+        let message = format!("`{}` does not take the answer `{}`", place.node.id, word.value);
+        let answers = choices.iter().map(|choice| choice.as_str()).chain([APPROVALS[0], REJECTIONS[0]]);
+        Diagnostic::new(Code::InvalidValue, word.span, message).suggest_among(word, answers)
+    })
+}
+
+fn fields(place: &Place, written: &syntax::Node, problems: &mut Vec<Diagnostic>) -> Value {
+    let Place { graphs, node, .. } = place;
     if !written.is_map() && !written.is_null() {
         let message = format!(
             "the output of `{}` is a mapping from fields to values, not {}",
@@ -101,21 +152,13 @@ fn output(graphs: &[&Graph], node: &Node, written: &syntax::Node, problems: &mut
         );
         problems.push(Diagnostic::new(Code::WrongType, written.span, message));
     }
-    Value::map(written.entries().iter().map(|entry| {
-        let schema =
-            graphs.iter().map(|graph| &graph.state).find(|state| state.fields.contains_key(&entry.key.text));
-        let is_given = || node.ports.writes.iter().any(|port| port.field.text == entry.key.text);
-        if !graphs.iter().any(|graph| graph.state.may_hold(&entry.key)) && !is_given() {
-            let problem = Diagnostic::new(
-                Code::UnknownField,
-                entry.key.span,
-                format!("the state has no field `{}`", entry.key),
-            );
-            problems.push(problem.suggest_among(&entry.key, graphs[0].state.names()));
+    Value::map(written.entries().iter().map(|syntax::Entry { key, value, .. }| {
+        let is_given = || node.ports.writes.iter().any(|port| port.field.text == key.text);
+        if !graphs.iter().any(|graph| graph.state.may_hold(key)) && !is_given() {
+            let problem =
+                Diagnostic::new(Code::UnknownField, key.span, format!("the state has no field `{key}`"));
+            problems.push(problem.suggest_among(key, graphs[0].state.names()));
         }
-        (
-            entry.key.text.clone(),
-            entry.value.value_as(schema.map_or(Type::ANY, |state| state.type_of(&entry.key))),
-        )
+        (key.text.clone(), value.value_as(place.type_of(key)))
     }))
 }

@@ -4,9 +4,10 @@ mod assume;
 pub mod diff;
 pub mod explore;
 mod fixtures;
+mod place;
 pub mod scenario;
 mod simulate;
 
 pub use assume::{assumed_output, is_pure};
-pub use fixtures::{ERROR_KEY, Fixtures};
+pub use fixtures::{ANSWER_KEY, ERROR_KEY, Fixtures, TIMEOUT_KEY, fixture_of};
 pub use simulate::{Simulation, Trace, simulate};

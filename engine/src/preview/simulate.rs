@@ -7,10 +7,12 @@ use futures::future::BoxFuture;
 use rustc_hash::FxHashMap;
 
 use super::assume::with_tool_facts;
+use super::fixtures::{answer, is_marked};
 use super::{ERROR_KEY, Fixtures, assumed_output, is_pure};
-use crate::catalog::KindId;
+use crate::catalog::Effect;
+use crate::diagnostic::Witness;
 use crate::graph::{Graph, Openness};
-use crate::machine::{Controls, Ending, Outcome, Output, Step, Stop};
+use crate::machine::{Controls, Ending, Outcome, Step, Stop};
 use crate::nodes::{Answer, Host, Request, Site, answer_output, drive};
 use crate::value::{Map, Str, Value};
 
@@ -41,6 +43,19 @@ impl Default for Simulation {
             controls: Controls::default(),
             max_steps: 1_000_000,
         }
+    }
+}
+
+impl Trace {
+    /// `a → b → c`
+    pub fn path(&self) -> String {
+        self.steps.iter().map(|step| step.node.as_str()).collect::<Vec<_>>().join(" → ")
+    }
+}
+
+impl From<&Witness> for Simulation {
+    fn from(Witness { inputs, fixtures }: &Witness) -> Self {
+        Self { inputs: inputs.clone(), fixtures: Fixtures::from_values(fixtures), ..Self::default() }
     }
 }
 
@@ -80,32 +95,38 @@ impl Stage<'_> {
     fn log(&self) -> MutexGuard<'_, Log> {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// Counts a visit to `path`, and gives its fixture.
+    fn visit(&self, path: Str) -> Option<&Value> {
+        let mut log = self.log();
+        let visits = log.visits.entry(path.clone()).or_default();
+        *visits += 1;
+        self.simulation.fixtures.get(&path, *visits - 1)
+    }
 }
 
 impl Host for Stage<'_> {
     fn begin(&self, site: &Site) -> Option<Outcome> {
-        let (mut log, path) = (self.log(), site.path());
-        log.begun += 1;
-        if log.begun > self.simulation.max_steps {
-            return Some(Err(Stop::fatal(format!(
-                "the preview ends after {} steps",
-                self.simulation.max_steps
-            ))));
+        let max_steps = self.simulation.max_steps;
+        self.log().begun += 1;
+        if self.log().begun > max_steps {
+            return Some(Err(Stop::fatal(format!("the preview ends after {max_steps} steps"))));
         }
-        let visits = log.visits.entry(path.clone()).or_default();
-        let fixture = self.simulation.fixtures.get(&path, *visits);
-        *visits += 1;
-        match fixture {
+        match self.visit(site.path()) {
             Some(fixture) => Some(stand_in(site, fixture)),
             None if is_pure(site.graph, site.node) || site.node.fault.is_some() => None,
             None => Some(Ok(assumed_output(site.graph, site.node))),
         }
     }
 
-    /// Only a rule's question gets this far. It is taken to be approved, with its first choice.
+    /// Only a rule's question gets this far. With no fixture it is approved, with its first choice.
     fn perform<'a>(&'a self, site: &'a Site, _: Str, _: Request) -> BoxFuture<'a, Result<Value, Stop>> {
-        let value = site.config("choices").names().next().map(|choice| choice.text).into();
-        async move { Ok(Value::map([("value", value)])) }.boxed()
+        let first_choice = site.config("choices").names().next().map(|choice| choice.text).into();
+        let answer = match self.visit(format!("{}?", site.path()).into()) {
+            Some(fixture) => failure(fixture).map(|()| answer(site.settings(), fixture)),
+            None => Ok(Answer { value: first_choice, ..Answer::default() }),
+        };
+        async move { Ok(Value::from_serialize(&answer?)) }.boxed()
     }
 
     fn record(&self, step: Step) {
@@ -114,13 +135,14 @@ impl Host for Stage<'_> {
 }
 
 fn stand_in(site: &Site, fixture: &Value) -> Outcome {
-    match fixture.get(ERROR_KEY) {
-        Some(message) => Err(message.to_string().into()),
-        None if site.node.kind.id == KindId::ApprovalGate => {
-            let is_rejection =
-                matches!(&*fixture.to_text().to_lowercase(), "rejected" | "reject" | "no" | "false");
-            answer_output(site, &Answer { is_rejection, ..Answer::default() })
-        }
-        None => Ok::<Output, Stop>(with_tool_facts(site.node, fixture.clone())),
+    failure(fixture)?;
+    let is_fields = fixture.as_map().is_some_and(|map| !is_marked(|key| map.contains_key(key)));
+    match site.node.kind.effect {
+        Effect::Person if !is_fields => answer_output(site, &answer(site.settings(), fixture)),
+        _ => Ok(with_tool_facts(site.node, fixture.clone())),
     }
+}
+
+fn failure(fixture: &Value) -> Result<(), Stop> {
+    fixture.get(ERROR_KEY).map_or(Ok(()), |message| Err(message.to_string().into()))
 }

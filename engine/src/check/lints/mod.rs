@@ -6,10 +6,10 @@ mod unknown_field;
 mod unknown_node;
 mod unknown_tool;
 
-use super::Subject;
+use super::{Lint, Subject};
 use crate::diagnostic::Diagnostic;
 
-pub(super) const ALL: &[fn(&Subject, &mut Vec<Diagnostic>)] = &[
+const ALL: &[Lint] = &[
     bad_arguments::lint,
     duplicate_id::lint,
     invalid_id::lint,
@@ -21,3 +21,7 @@ pub(super) const ALL: &[fn(&Subject, &mut Vec<Diagnostic>)] = &[
 
 /// Looking for a near name costs a pass over all names, so a file full of slips gets only so many.
 const SUGGESTIONS: usize = 50;
+
+pub(super) fn all(subject: &Subject, out: &mut Vec<Diagnostic>) {
+    ALL.iter().for_each(|lint| lint(subject, out));
+}

@@ -1,0 +1,53 @@
+//! The `[check]` section of `starpath.toml`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::sources::{Settings, Sources};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    /// The tool in which the graphs must run too. It makes `not-portable` an error.
+    pub target: Option<Target>,
+    pub levels: BTreeMap<Code, Level>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    Stargraph,
+    AgentLoom,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Warning,
+    Hint,
+    Off,
+}
+
+impl Policy {
+    /// The policy for graphs in `folder`.
+    pub fn find(sources: &dyn Sources, folder: &Path) -> Result<Self, String> {
+        Settings::find(sources, folder)?.section("check")
+    }
+
+    /// Gives a finding its level, and tells whether it is still to be shown.
+    pub(super) fn grade(&self, diagnostic: &mut Diagnostic) -> bool {
+        let for_target = self.target.filter(|_| diagnostic.code == Code::NotPortable).map(|_| Level::Error);
+        diagnostic.severity = match for_target.or(self.levels.get(&diagnostic.code).copied()) {
+            Some(Level::Error) => Severity::Error,
+            Some(Level::Warning) => Severity::Warning,
+            Some(Level::Hint) => Severity::Hint,
+            Some(Level::Off) => return false,
+            None => diagnostic.severity,
+        };
+        true
+    }
+}

@@ -1,0 +1,37 @@
+use super::{Policy, check};
+use crate::diagnostic::{Code, Severity};
+use crate::testing::{load_files, snapshot};
+
+fn findings(text: &str) -> Vec<(Code, Severity)> {
+    let policy = Policy::find(&snapshot(text), "/".as_ref()).unwrap();
+    let reports = check(&load_files(text), &policy);
+    reports.iter().flat_map(|report| &report.diagnostics).map(|it| (it.code, it.severity)).collect()
+}
+
+#[test]
+fn each_doc_shows_its_finding_and_how_to_mend_it() {
+    let mut wrong = Vec::new();
+    for code in Code::ALL {
+        let examples = code.doc().split("```yaml\n").skip(1).filter_map(|block| block.split("```").next());
+        for (example, wanted) in examples.zip([Some(*code), None]) {
+            let found = findings(example).into_iter().filter(|it| it.0 == *code || it.1 != Severity::Hint);
+            let mut found: Vec<_> = found.map(|(code, _)| code).collect();
+            found.dedup();
+            if found != Vec::from_iter(wanted) {
+                wrong.push(format!("{code} gives {found:?} for:\n{example}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn settings_change_levels() {
+    let graph = "nodes: {A: {kind: ecko}}\n--- starpath.toml\n[check.levels]\n";
+    assert_eq!(
+        findings(&format!("{graph}invalid-id = 'hint'\nunknown-kind = 'off'")),
+        [(Code::InvalidId, Severity::Hint)]
+    );
+    let error = Policy::find(&snapshot(&format!("{graph}invalid = 'off'")), "/".as_ref()).unwrap_err();
+    assert!(error.contains("unknown variant `invalid`"), "{error}");
+}
