@@ -1,15 +1,58 @@
 //! What a run may do.
 
-use anyhow::Result;
+use std::io::{IsTerminal, stderr, stdin};
+use std::path::Path;
+
+use anyhow::{Error, Result, bail};
 use starpath_engine::graph::Graph;
-use starpath_engine::runtime::world::tools::Tools;
+use starpath_engine::runtime::world::tools::{Grant, Need, Project, Tools};
+use starpath_engine::sources::Sources;
+
+use super::graph::disk;
+use crate::output::inert;
 
 #[derive(clap::Args, Clone, Default)]
-pub(crate) struct PermissionArgs {}
+pub(crate) struct PermissionArgs {
+    /// Allow `exec` (programs and Python), `path=DIR`, `host=HOST` (a private one) or `env=NAME`
+    #[arg(long, value_name = "WHAT", help_heading = "Permissions")]
+    allow: Vec<Grant>,
+
+    /// Trust the project's starpath.toml this once, as in CI
+    #[arg(long, help_heading = "Permissions")]
+    trust: bool,
+}
 
 impl PermissionArgs {
     /// Refuses, before its first step, a graph that needs more than it is allowed.
-    pub(crate) fn tools(&self, _: &Graph) -> Result<Tools> {
-        Ok(Tools::default())
+    pub(crate) fn tools(&self, graph: &Graph) -> Result<Tools> {
+        let mut tools = self.tools_in(graph.source.folder())?;
+        let needs = tools.needs(graph).map_err(Error::msg)?;
+        obtain(&mut tools, needs)?;
+        Ok(tools)
     }
+
+    /// The tools of the project that `folder` is in.
+    pub(crate) fn tools_in(&self, folder: &Path) -> Result<Tools> {
+        let disk = disk()?;
+        let mut project = Project::find(&disk, folder).map_err(Error::msg)?;
+        project.is_trusted |= self.trust;
+        Tools::new(disk.working_dir(), project, self.allow.clone()).map_err(Error::msg)
+    }
+}
+
+/// Asks on a terminal for each need that is not allowed, and fails naming the flags for what remains.
+pub(crate) fn obtain(tools: &mut Tools, needs: Vec<Need>) -> Result<()> {
+    let unmet = tools.unmet(needs);
+    for (asked, need) in unmet.iter().enumerate() {
+        if !(stdin().is_terminal() && stderr().is_terminal() && confirm(need)?) {
+            bail!(tools.refusal(&unmet[asked..]));
+        }
+        tools.allow(need.grant.clone());
+    }
+    Ok(())
+}
+
+fn confirm(Need { grant, reason }: &Need) -> Result<bool> {
+    let prompt = inert(&format!("Allow {grant} for this run? ({reason})"));
+    Ok(dialoguer::Confirm::new().with_prompt(prompt).default(false).wait_for_newline(true).interact()?)
 }

@@ -1,10 +1,44 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
 
+use anyhow::{Context, Error, Result};
+use starpath_engine::runtime::world::tools::{Project, TrustStore};
+use starpath_engine::sources::{SETTINGS_FILE, Sources, resolve};
+
+use crate::args::graph::disk;
 use crate::exit::Exit;
+use crate::output::{self, inert};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// A file or folder of the project
+    #[arg(default_value = ".")]
+    path: PathBuf,
 
-pub(super) fn execute(_: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+    /// Stop trusting it
+    #[arg(long)]
+    revoke: bool,
+}
+
+pub(super) fn execute(args: Args) -> Result<Exit> {
+    let disk = disk()?;
+    let path = resolve(disk.working_dir(), &args.path);
+    path.metadata().with_context(|| format!("cannot find {}", args.path.display()))?;
+    let project = Project::find(&disk, &path).map_err(Error::msg)?;
+    let file = project.settings.source.as_ref();
+    let file =
+        file.with_context(|| format!("there is no {SETTINGS_FILE} in {} or above it", path.display()))?;
+    let store = TrustStore::of_user().map_err(Error::msg)?;
+    let unwritable = || format!("cannot write to {}", store.folder().display());
+    if args.revoke {
+        store.remove(file).with_context(unwritable)?;
+        output::print_line(format_args!("{} is not trusted", file.path.display()))?;
+        return Ok(Exit::Done);
+    }
+    let grants = project.grants().map_err(Error::msg)?;
+    store.add(file).with_context(unwritable)?;
+    output::print_line(format_args!("{} is trusted until it changes", file.path.display()))?;
+    for grant in grants {
+        output::print_line(inert(&format!("  allows {grant}")))?;
+    }
+    Ok(Exit::Done)
 }

@@ -11,7 +11,9 @@ use std::sync::LazyLock;
 pub use nodes::interrupt_keys;
 pub use ports::{Origin, Port, Ports};
 pub use signature::Signature;
-pub use tools::{Parameter, Reach, Tool, ToolId, find_tool, is_foreign_tool, tools};
+pub use tools::{
+    Definition, Parameter, Reach, Tool, ToolId, builtin_tool, find_tool, is_foreign_tool, tools,
+};
 
 use crate::shape::{Key, Record, Setting, Shape};
 use crate::value::Type;

@@ -2,8 +2,10 @@
 
 use std::sync::LazyLock;
 
+use serde::{Deserialize, Serialize};
+
 use super::Family;
-use crate::value::{Map, Type, Value};
+use crate::value::{BaseType, Map, Str, Type, Value};
 
 #[derive(Debug)]
 pub struct Tool {
@@ -43,6 +45,15 @@ pub struct Parameter {
     pub default: Option<Value>,
 }
 
+/// A tool as a model or an editor is told about it, wherever it comes from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Definition {
+    pub name: Str,
+    pub doc: String,
+    /// The JSON Schema of its arguments.
+    pub schema: Value,
+}
+
 /// How far a tool's effects go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
@@ -79,6 +90,11 @@ pub fn find_tool(family: Family, name: &str) -> Option<&'static Tool> {
     tools(family).iter().find(|tool| tool.name == name)
 }
 
+/// The tool with this name in either family. No name is in both.
+pub fn builtin_tool(name: &str) -> Option<&'static Tool> {
+    find_tool(Family::Stargraph, name).or_else(|| find_tool(Family::AgentLoom, name))
+}
+
 /// Whether this names one of Stargraph's own tools outside `std`.
 pub fn is_foreign_tool(name: &str) -> bool {
     name.split_once('.').is_some_and(|(namespace, _)| FOREIGN.contains(&namespace))
@@ -110,12 +126,44 @@ impl Tool {
         Ok(arguments)
     }
 
+    pub fn definition(&self) -> Definition {
+        let required = self.parameters.iter().filter(|it| it.is_required).map(|it| it.name);
+        let schema = Value::map([
+            ("type", "object".into()),
+            ("properties", Value::map(self.parameters.iter().map(|it| (it.name, it.schema())))),
+            ("required", Value::list(required)),
+        ]);
+        Definition { name: self.name.into(), doc: self.doc.to_owned(), schema }
+    }
+
     /// A result of the right outline, for previews.
     pub fn blank_result(&self) -> Value {
         match self.result {
             [] => TEXT.zero(),
             keys => Value::map(keys.iter().map(|(key, ty)| (*key, ty.zero()))),
         }
+    }
+}
+
+impl Parameter {
+    fn schema(&self) -> Value {
+        let ty = match self.ty.base {
+            BaseType::Any => None,
+            BaseType::Text | BaseType::Bytes => Some("string"),
+            BaseType::Int => Some("integer"),
+            BaseType::Float => Some("number"),
+            BaseType::Bool => Some("boolean"),
+            BaseType::List => Some("array"),
+            BaseType::Map => Some("object"),
+        };
+        let keys = [
+            ("type", ty.map(Value::from)),
+            // Some providers refuse an array without it.
+            ("items", (ty == Some("array")).then(|| Type::MAP.zero())),
+            ("description", Some(self.doc.into())),
+            ("default", self.default.clone()),
+        ];
+        Value::map(keys.into_iter().filter_map(|(key, value)| Some((key, value?))))
     }
 }
 

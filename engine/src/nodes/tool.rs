@@ -1,7 +1,7 @@
 //! Calls to tools.
 
 use super::{Request, Site};
-use crate::catalog::{ToolId, find_tool};
+use crate::catalog::{Reach, ToolId, builtin_tool, find_tool};
 use crate::machine::{Outcome, Output, Stop};
 use crate::rules::expression::calculate;
 use crate::rules::{Fact, TOOL_CALL_FACT, TOOL_RESULT_FACT};
@@ -53,6 +53,21 @@ pub(super) async fn call(site: &Site<'_>, name: &str, arguments: Map) -> Result<
     match tool.id {
         ToolId::Calculator => Ok(Value::map([("result", calculate(&arguments["expression"].to_text())?)])),
         _ => site.perform(Request::Tool { name: tool.name.into(), arguments }).await,
+    }
+}
+
+impl Request {
+    /// Whether performing it may change something, so that doing so twice is not the same as once.
+    pub fn has_side_effects(&self) -> bool {
+        let Self::Tool { name, arguments } = self else { return matches!(self, Self::Python(_)) };
+        match builtin_tool(name) {
+            Some(tool) if tool.id == ToolId::HttpRequest => {
+                let method = arguments.get("method").and_then(Value::as_str).unwrap_or("GET");
+                !["GET", "HEAD", "OPTIONS"].iter().any(|safe| safe.eq_ignore_ascii_case(method))
+            }
+            Some(tool) => tool.reach > Reach::Reads,
+            None => true,
+        }
     }
 }
 

@@ -62,7 +62,7 @@ fn options(config: &Setting) -> Options {
         budget_usd: config.get("budget_usd").number(),
         timeout: config.get("timeout").duration(),
         concurrency: config.get("max_concurrent_steps").count().or(Some(DEFAULT_CONCURRENCY)),
-        sandbox: is_enabled.then(|| sandbox.only(|key| key != "enabled").value()),
+        sandbox: is_enabled.then(|| sandbox.value()),
         mock: (!mock.members().is_empty()).then(|| mock.value()),
     }
 }

@@ -1,0 +1,189 @@
+//! HTTP to hosts that a graph or a model chose.
+
+use std::error::Error;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::{Client, Method, StatusCode, Url, redirect};
+use rustc_hash::FxHashMap;
+
+use super::permissions::{Grant, Guard, Permissions};
+use crate::value::Value;
+
+const REDIRECTS: usize = 10;
+
+#[derive(Default)]
+pub(super) struct Network {
+    client: OnceLock<Result<Client, String>>,
+    pinned: Pinned,
+}
+
+/// The addresses that were checked for each name. DNS cannot swap them before the connection is made.
+#[derive(Clone, Default)]
+struct Pinned(Arc<Mutex<FxHashMap<String, Vec<SocketAddr>>>>);
+
+#[derive(Clone)]
+pub(super) struct Request {
+    pub(super) method: Method,
+    pub(super) url: Url,
+    pub(super) headers: HeaderMap,
+    pub(super) body: Option<String>,
+    pub(super) timeout: Duration,
+    /// The most bytes of the response to read.
+    pub(super) limit: usize,
+}
+
+pub(super) struct Response {
+    pub(super) status: StatusCode,
+    pub(super) url: Url,
+    pub(super) headers: HeaderMap,
+    pub(super) body: Vec<u8>,
+    pub(super) is_truncated: bool,
+}
+
+impl Network {
+    /// A client that follows no redirect, once the host of `url` has passed.
+    pub(super) async fn client_for(&self, permissions: &Permissions, url: &Url) -> Result<&Client, String> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(format!("`{url}` is not an http or https address"));
+        }
+        permissions.require(&Grant::host(url))?;
+        if let (Some(name), Some(port)) = (url.domain(), url.port_or_known_default()) {
+            // Where only a proxy can look names up, nothing is found, and so nothing is reached directly.
+            let found = tokio::net::lookup_host((name, port)).await.into_iter().flatten().collect();
+            let allowed = permissions.reachable(url, found)?;
+            let any_port = allowed.iter().map(|address| SocketAddr::new(address.ip(), 0)).collect();
+            self.pinned.0.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned(), any_port);
+        }
+        let client = self.client.get_or_init(|| {
+            let builder = Client::builder().user_agent(concat!("starpath/", env!("CARGO_PKG_VERSION")));
+            let builder = builder.redirect(redirect::Policy::none()).dns_resolver(self.pinned.clone());
+            builder.build().map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))
+        });
+        client.as_ref().map_err(Clone::clone)
+    }
+
+    /// Sends a request, and checks each redirect as it did the first address.
+    pub(super) async fn send(&self, guard: &Guard, mut request: Request) -> Result<Response, String> {
+        let (origin, timeout) = (request.url.origin().ascii_serialization(), request.timeout);
+        let exchange = async {
+            for _ in 0..=REDIRECTS {
+                guard.url(&request.url)?;
+                let client = self.client_for(guard.permissions(), &request.url).await?;
+                let failed = |error| format!("the request to {origin} failed: {}", root_cause(&error));
+                let mut builder = client.request(request.method.clone(), request.url.clone());
+                if let Some(body) = &request.body {
+                    builder = builder.body(body.clone());
+                }
+                let response = builder.headers(request.headers.clone()).send().await.map_err(failed)?;
+                if !request.follow(&response) {
+                    return Response::read(response, request.limit).await.map_err(failed);
+                }
+            }
+            Err(format!("{origin} redirected more than {REDIRECTS} times"))
+        };
+        let late = || format!("{origin} did not answer within {timeout:?}");
+        tokio::time::timeout(timeout, exchange).await.unwrap_or_else(|_| Err(late()))
+    }
+}
+
+impl Resolve for Pinned {
+    fn resolve(&self, name: Name) -> Resolving {
+        let pinned = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(name.as_str()).cloned();
+        Box::pin(async move {
+            let addresses = match pinned {
+                Some(none) if none.is_empty() => return Err("there is no host of that name".into()),
+                Some(addresses) => addresses,
+                // The operator's proxy.
+                None => tokio::net::lookup_host((name.as_str(), 0)).await?.collect(),
+            };
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
+    }
+}
+
+impl Request {
+    pub(super) fn get(url: &str, timeout: Duration, limit: usize) -> Result<Self, String> {
+        let url = Url::parse(url)
+            .map_err(|why| format!("{} is not an address: {why}", Value::from(url).brief()))?;
+        Ok(Self { method: Method::GET, url, headers: HeaderMap::new(), body: None, timeout, limit })
+    }
+
+    pub(super) fn header(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let value = HeaderValue::from_str(value)
+            .map_err(|_| format!("the header `{name}` holds a line break or another control character"))?;
+        let name = HeaderName::try_from(name).map_err(|_| format!("`{name}` cannot name a header"))?;
+        self.headers.insert(name, value);
+        Ok(())
+    }
+
+    /// Sets the body, and its type unless a header has.
+    pub(super) fn json(&mut self, body: String) {
+        self.headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
+        self.body = Some(body);
+    }
+
+    /// Turns into the request that `response` redirects to, if it does.
+    fn follow(&mut self, response: &reqwest::Response) -> bool {
+        let location = response.headers().get(LOCATION).map(|it| String::from_utf8_lossy(it.as_bytes()));
+        let status = response.status().as_u16();
+        let (301..=303 | 307 | 308, Some(url)) = (status, location.and_then(|it| self.url.join(&it).ok()))
+        else {
+            return false;
+        };
+        if (status == 303 && self.method != Method::HEAD) || (status < 303 && self.method == Method::POST) {
+            (self.method, self.body) = (Method::GET, None);
+        }
+        // Any header may hold a key that is meant for the first host only.
+        let is_upgrade =
+            (self.url.scheme(), url.scheme(), self.url.port(), url.port()) == ("http", "https", None, None);
+        if url.origin() != self.url.origin() && !(is_upgrade && url.host() == self.url.host()) {
+            let kept = self.headers.remove(CONTENT_TYPE);
+            self.headers = kept.map(|value| (CONTENT_TYPE, value)).into_iter().collect();
+        }
+        self.url = url;
+        true
+    }
+}
+
+impl Response {
+    async fn read(mut response: reqwest::Response, limit: usize) -> reqwest::Result<Self> {
+        let mut body = Vec::new();
+        while body.len() <= limit
+            && let Some(chunk) = response.chunk().await?
+        {
+            body.extend_from_slice(&chunk);
+        }
+        let (is_truncated, headers) = (body.len() > limit, std::mem::take(response.headers_mut()));
+        body.truncate(limit);
+        Ok(Self { status: response.status(), url: response.url().clone(), headers, body, is_truncated })
+    }
+
+    /// Fails unless this is a success.
+    pub(super) fn successful(self) -> Result<Self, String> {
+        let origin = self.url.origin().ascii_serialization();
+        if self.status.is_success() { Ok(self) } else { Err(format!("{origin} answered {}", self.status)) }
+    }
+
+    /// Fails if the body was cut short.
+    pub(super) fn whole(self) -> Result<Self, String> {
+        if self.is_truncated { Err(super::too_large("the response", self.body.len())) } else { Ok(self) }
+    }
+
+    /// The `Content-Type` in lower case, or nothing.
+    pub(super) fn content_type(&self) -> String {
+        self.headers
+            .get(CONTENT_TYPE)
+            .and_then(|it| it.to_str().ok())
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+    }
+}
+
+pub(crate) fn root_cause(error: &reqwest::Error) -> String {
+    let causes = std::iter::successors(Some(error as &dyn Error), |cause| (*cause).source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
