@@ -4,7 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use starpath_engine::machine::Status;
-use starpath_engine::store;
+use starpath_engine::{runtime, store};
 
 use crate::output::{self, style};
 
@@ -44,8 +44,12 @@ pub(crate) fn report(error: &anyhow::Error) -> Exit {
         }
     }
     output::note(format_args!("{} {}", style::bad("error:"), output::inert(&message)));
-    let is_failure =
-        error.is::<Failure>() || matches!(error.downcast_ref(), Some(store::Error::UnknownRun(_)));
+    let is_failure = error.is::<Failure>()
+        || matches!(error.downcast_ref(), Some(store::Error::UnknownRun(_) | store::Error::Taken(_)))
+        || matches!(
+            error.downcast_ref(),
+            Some(runtime::Error::NotWaiting(_) | runtime::Error::Store(store::Error::Taken(_)))
+        );
     if is_failure { Exit::Failed } else { Exit::Usage }
 }
 

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod exit;
+mod follow;
 mod output;
 
 use std::process::ExitCode;

@@ -16,3 +16,17 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     folders.recursive(true).create(path.parent().unwrap_or(Path::new("")))?;
     options.create(true).read(true).append(true).open(path)
 }
+
+/// Resolves when the process is asked to end, by Ctrl-C or by `kill`.
+pub async fn interrupted() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! {
+            Ok(()) = tokio::signal::ctrl_c() => {}
+            _ = terminate.recv() => {}
+        };
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}

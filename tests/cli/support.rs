@@ -58,6 +58,21 @@ impl Project {
         command
     }
 
+    /// Runs a graph, with any flags after its name, and gives the run's id.
+    #[track_caller]
+    pub(crate) fn start(&self, graph: &str) -> String {
+        self.run(&format!("run {graph} --json")).json()["run_id"].as_str().unwrap().to_owned()
+    }
+
+    /// Whether any file of the project holds `text`, other than those named.
+    pub(crate) fn has_anywhere_but(&self, text: &str, names: &[&str]) -> bool {
+        let files = ignore::WalkBuilder::new(self.0.path()).standard_filters(false).build().flatten();
+        let others = files.filter(|file| names.iter().all(|name| file.path() != self.path(name)));
+        others
+            .filter_map(|file| fs::read(file.path()).ok())
+            .any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
+    }
+
     /// Runs a command line, split at its spaces.
     pub(crate) fn run(&self, line: &str) -> Ran {
         Ran::of(&mut self.command(&line.split_whitespace().collect::<Vec<_>>()))

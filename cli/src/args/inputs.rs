@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow};
@@ -16,6 +17,11 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
+    /// Only `-i`, for commands whose `--arg` is part of an answer.
+    pub(crate) fn literal(literal: Vec<(String, String)>) -> Self {
+        Self { literal, loose: Vec::new() }
+    }
+
     pub(crate) fn read(&self, schema: &StateSchema) -> Result<Map> {
         let convert = |name: &str, text: &str| schema.parse_input(name, text).map_err(|why| anyhow!(why));
         let mut inputs = Map::default();
@@ -33,6 +39,11 @@ impl Inputs {
     }
 }
 
+/// What a JSON or YAML file holds.
+pub(super) fn read_value(path: &Path) -> Result<Value> {
+    super::read_yaml(path, |root, _| root.value())
+}
+
 /// The text itself, or for `@FILE` and `@-` what they hold.
 pub(crate) fn expand(written: &str) -> Result<String> {
     let text = match written.strip_prefix('@') {
@@ -43,7 +54,7 @@ pub(crate) fn expand(written: &str) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub(crate) fn pair(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
     pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
 }

@@ -1,7 +1,9 @@
 //! Arguments that several commands take, and what they stand for.
 
+pub(crate) mod answer;
 pub(crate) mod graph;
 pub(crate) mod inputs;
+pub(crate) mod mutation;
 pub(crate) mod permissions;
 mod store;
 pub(crate) mod world;

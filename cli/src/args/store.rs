@@ -11,7 +11,7 @@ pub(crate) struct StoreArgs {
     pub(crate) db: Option<PathBuf>,
 
     /// The folder that holds the journal, as `run.sqlite`
-    #[arg(long, value_name = "DIR", conflicts_with = "db")]
+    #[arg(long, alias = "runs-dir", value_name = "DIR", conflicts_with = "db")]
     checkpoint_dir: Option<PathBuf>,
 }
 
@@ -34,11 +34,11 @@ impl StoreArgs {
     }
 
     /// The run whose id starts with `id`, and its store.
-    pub(crate) fn find(&self, id: &str) -> Result<(Store, Run)> {
+    pub(crate) fn find(&self, id: &str) -> Result<(Arc<Store>, Run)> {
         at(&self.path(), |path| {
             let store = Store::open(path)?.ok_or_else(|| store::Error::UnknownRun(id.to_owned()))?;
             let run = store.run(id)?;
-            Ok((store, run))
+            Ok((store.into(), run))
         })
     }
 }

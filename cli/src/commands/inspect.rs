@@ -11,6 +11,7 @@ use starpath_engine::value::Value;
 
 use crate::args::StoreArgs;
 use crate::exit::{Exit, Failure};
+use crate::output::runs::Transcript;
 use crate::output::{self, count, inert, log, trace};
 
 #[derive(clap::Args)]
@@ -47,8 +48,9 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     let (store, run) = args.store.find(&args.run_id)?;
     match (args.diff.as_deref(), args.step) {
         (Some(&[from, to]), _) => {
-            let graph = Program::load(&store.sources(&run)?, &run.path)?.graph;
-            let (before, after) = (facts(&store, &run, &graph, from)?, facts(&store, &run, &graph, to)?);
+            let program = (!run.is_stargraphs()).then(|| Program::stored(&store, &run)).transpose()?;
+            let graph = program.as_ref().map(|program| &*program.graph);
+            let (before, after) = (facts(&store, &run, graph, from)?, facts(&store, &run, graph, to)?);
             let (added, removed): (Vec<_>, Vec<_>) =
                 (after.difference(&before).collect(), before.difference(&after).collect());
             output::print_json(&json!({"added": added, "removed": removed}))?;
@@ -69,13 +71,10 @@ fn stream(path: &Path, run_id: &str) -> Result<Exit> {
 }
 
 fn timeline(store: &Store, run: &Run, as_json: bool) -> Result<()> {
-    let steps = store.steps(run, 0..run.steps)?;
     if as_json {
-        let mut json = json!(run);
-        (json["steps"], json["state"]) =
-            (trace::steps_json(&steps), json!(store.memory(run, run.steps)?.state));
-        return Ok(output::print_json(&json)?);
+        return Ok(output::print_json(&Transcript::read(store, run.clone())?.json())?);
     }
+    let steps = store.steps(run, 0..run.steps)?;
     let mut out = String::new();
     for (number, step) in steps.iter().enumerate() {
         let (tools, rules) = (trace::joined(&step.tools), trace::joined(step.rule.iter().chain(&step.acted)));
@@ -102,13 +101,17 @@ fn memory_after(store: &Store, run: &Run, step: usize) -> Result<Memory> {
 }
 
 /// All that rules could see after a step.
-fn facts(store: &Store, run: &Run, graph: &Graph, step: usize) -> Result<Facts> {
+fn facts(store: &Store, run: &Run, graph: Option<&Graph>, step: usize) -> Result<Facts> {
     let Memory { state, facts } = memory_after(store, run, step)?;
     let fact =
         |name: &str, slot: &str, value: Value| Fact { name: name.into(), slots: Value::map([(slot, value)]) };
     let node = store.steps(run, step..step + 1)?.pop().map(|step| fact(NODE_FACT, "id", step.node.into()));
     let fields = state.iter().map(|(name, value)| {
-        fact(graph.state.fields.get(name).map_or(name, |field| field.fact()), "value", value.to_text().into())
+        fact(
+            graph.and_then(|graph| graph.state.fields.get(name)).map_or(name, |field| field.fact()),
+            "value",
+            value.to_text().into(),
+        )
     });
     Ok(node.into_iter().chain(fields).chain(facts).collect())
 }

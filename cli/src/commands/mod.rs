@@ -2,17 +2,22 @@
 
 mod check;
 mod compile;
+mod counterfactual;
 mod create;
 mod dap;
 mod diff;
 mod explain;
+mod history;
 mod index;
 mod info;
 mod inspect;
 mod lsp;
 mod new;
 mod preview;
+mod prune;
 mod replay;
+mod respond;
+mod resume;
 mod run;
 mod runs;
 mod simulate;
@@ -37,12 +42,25 @@ pub(crate) enum Command {
     Simulate(simulate::Args),
     /// Run a graph, keeping each step in the journal
     Run(run::Args),
-    /// List stored runs
+    /// Carry on a run that waits, failed or was cut off
+    Resume(resume::Args),
+    /// Answer a waiting run's question, and carry the run on
+    Respond(respond::Args),
+    /// The same as `respond`, but with exit code 2 if nothing waits
+    #[command(hide = true)]
+    Answer(respond::Args),
+    /// List stored runs, the waiting ones first, or show one run's transcript
     Runs(runs::Args),
+    /// List past runs by graph, provider, date or cost
+    History(history::Args),
+    /// Delete old runs from the journal
+    Prune(prune::Args),
     /// Show a stored run's steps, its state at a step, or the facts that changed
     Inspect(inspect::Args),
-    /// Execute a stored run again from its journal
+    /// Execute a stored run again from its journal, as it was or with changes
     Replay(replay::Args),
+    /// Check a mutation, and print the hash that a fork with it will have
+    Counterfactual(counterfactual::Args),
     /// Say what a finding means and how to mend it
     Explain(explain::Args),
     /// Run the scenarios and prove the properties in NAME.test.yaml files
@@ -80,6 +98,12 @@ impl Command {
             Self::Compile(args) => compile::execute(args),
             Self::Simulate(args) => simulate::execute(args),
             Self::Run(args) => run::execute(args),
+            Self::Resume(args) => resume::execute(args),
+            Self::Respond(args) => respond::execute(args),
+            Self::Answer(args) => respond::execute_as_answer(args),
+            Self::History(args) => history::execute(args),
+            Self::Prune(args) => prune::execute(args),
+            Self::Counterfactual(args) => counterfactual::execute(args),
             Self::Runs(args) => runs::execute(args),
             Self::Inspect(args) => inspect::execute(args),
             Self::Replay(args) => replay::execute(args),

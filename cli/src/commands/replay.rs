@@ -1,43 +1,129 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
-use starpath_engine::runtime::{Replay, replay};
+use serde_json::{Value as Json, json};
+use starpath_engine::machine::Step;
+use starpath_engine::platform;
+use starpath_engine::runtime::{Difference, Divergence, Execution, Mutation, Program, Report, stored_trace};
+use starpath_engine::store::Run;
 
 use super::block_on;
-use crate::args::StoreArgs;
+use crate::args::world::WorldArgs;
+use crate::args::{self, StoreArgs, mutation};
 use crate::exit::Exit;
-use crate::output::{self, count, summary, trace};
+use crate::output::{self, count, inert, style, summary, trace};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The run's id, or the start of it
-    run_id: String,
+    target: String,
 
     #[command(flatten)]
     store: StoreArgs,
 
+    /// A JSON or YAML file with what to change
+    #[arg(long, value_name = "FILE")]
+    mutation: Option<PathBuf>,
+
+    /// The step, counted from 0, before which the mutation is made
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    from_step: usize,
+
+    /// Replay against this graph, in place of the one stored with the run
+    #[arg(long, value_name = "GRAPH")]
+    graph: Option<PathBuf>,
+
+    /// Print how the fork differs from the run, as one line of JSON
+    #[arg(long, overrides_with = "no_diff")]
+    diff: bool,
+
+    #[arg(long, hide = true)]
+    no_diff: bool,
+
+    /// Make the calls that the journal has no result for, in place of failing
+    #[arg(long)]
+    live: bool,
+
     /// Print the result as one line of JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    world: WorldArgs,
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit> {
-    let (store, run) = args.store.find(&args.run_id)?;
-    let Replay { trace, divergence } = block_on(async { Ok(replay(&store, &run, false).await?) })?;
-    let verdict = match &divergence {
-        None => format!("same path: {}", count(trace.steps.len(), "step")),
-        Some(at) => {
-            let [was, is] =
-                [&at.original, &at.replayed].map(|step| step.as_ref().map_or("ends".into(), trace::exit));
-            format!("diverges at step {}: the run {was}, the replay {is}", at.step)
-        }
+    let (store, parent) = args.store.find(&args.target)?;
+    let mutation = args.mutation.as_deref().map(mutation::read).transpose()?.unwrap_or_default();
+    let is_changed = args.graph.is_some() || mutation != Mutation::default();
+    let program = match &args.graph {
+        Some(path) => args::load(path)?,
+        None => Program::stored(&store, &parent)?,
     };
-    match args.json {
-        true => output::print_json_line(&summary::result_json(
-            &run.run_id,
-            &trace.ending,
-            &trace.state,
-            run.usage,
-        ))?,
-        false => output::print_line(verdict)?,
+    args::require_loadable(&program.graph)?;
+    let world = args.live.then(|| args.world.world(&program.graph)).transpose()?;
+    let mut fork = Execution::fork(&store, &parent, store.clone(), program, args.from_step, mutation)?;
+    let report = block_on(async { Ok(fork.run(world.as_ref(), &|_| {}, platform::interrupted()).await?) })?;
+
+    let (was, is) = (stored_trace(&store, &parent)?, stored_trace(&store, &report.run)?);
+    let compared = if parent.was_cut_short() { was.steps.len().min(is.steps.len()) } else { is.steps.len() };
+    let divergence = Divergence::first(&was.steps, &is.steps[..compared]);
+    output::note(
+        divergence.as_ref().map_or_else(|| format!("same path: {}", count(compared, "step")), describe),
+    );
+    report
+        .run
+        .error
+        .iter()
+        .for_each(|why| output::note(format_args!("{}: {}", style::bad(report.run.status), inert(why))));
+    if !args.json {
+        output::print_line(format_args!("cf_run_id={}", report.run.run_id))?;
     }
-    Ok(if divergence.is_some() { Exit::Failed } else { Exit::Done })
+    if args.diff {
+        output::print_json_line(&diff_json(&parent, &report.run, Difference::between(&was, &is)))?;
+    }
+    if args.json {
+        output::print_json_line(&result_json(&parent, &report, divergence.as_ref()))?;
+    }
+    Ok(if divergence.is_some() && !is_changed && !args.live {
+        Exit::Failed
+    } else {
+        report.run.status.into()
+    })
+}
+
+fn describe(Divergence { step, original, replayed }: &Divergence) -> String {
+    let side = |step: &Option<Step>, other: &Option<Step>| {
+        let Some(step) = step else { return "has ended".to_owned() };
+        let differs = |write: &&_| other.as_ref().is_none_or(|other| !other.writes.contains(write));
+        let writes = trace::own_writes(step)
+            .filter(differs)
+            .map(|(path, value)| inert(&format!("{path} = {}", value.brief())));
+        let parts: Vec<_> =
+            [inert(&step.node)].into_iter().chain(writes).chain([trace::exit(step)]).collect();
+        parts.join("  ").trim_end().to_owned()
+    };
+    format!(
+        "diverges at step {step}\n  the run:  {}\n  the fork: {}",
+        side(original, replayed),
+        side(replayed, original)
+    )
+}
+
+fn diff_json(parent: &Run, fork: &Run, difference: Difference) -> Json {
+    let mut json = json!({"original_run_id": parent.run_id, "counterfactual_run_id": fork.run_id, "derived_hash": fork.graph_hash});
+    json!(difference).as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
+    json["final_status_diff"] = json!((parent.status != fork.status).then_some([parent.status, fork.status]));
+    json
+}
+
+fn result_json(parent: &Run, report: &Report, divergence: Option<&Divergence>) -> Json {
+    let mut json = summary::result_json(report);
+    json["parent_run_id"] = json!(parent.run_id);
+    json["divergence"] = json!(divergence.map(|at| {
+        let [original, replayed] = [&at.original, &at.replayed]
+            .map(|step| step.as_ref().map(|step| trace::step_json(at.step, step)));
+        json!({"step": at.step, "original": original, "replayed": replayed})
+    }));
+    json
 }

@@ -1,19 +1,16 @@
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, anyhow, bail};
-use starpath_engine::graph::Initial;
+use anyhow::{Context, Error, Result, bail};
 use starpath_engine::limits;
-use starpath_engine::runtime::{self, Event, Start};
+use starpath_engine::runtime::world::World;
+use starpath_engine::runtime::{Execution, Program, Report, Start};
 use starpath_engine::value::Map;
 
 use super::{block_on, simulate};
 use crate::args::world::WorldArgs;
 use crate::args::{self, Inputs, StoreArgs};
 use crate::exit::Exit;
-use crate::output::log::{self, Log};
-use crate::output::summary::{self, Tally};
-use crate::output::{self, inert, progress, style};
+use crate::follow::{ViewArgs, follow};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,9 +22,6 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     store: StoreArgs,
-
-    #[command(flatten)]
-    world: WorldArgs,
 
     /// The journal's file. Runs are always kept, so without a path this changes nothing
     #[arg(long, value_name = "PATH", num_args = 0..=1)]
@@ -45,29 +39,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = limits::DEFAULT_MAX_VISITS, value_parser = clap::value_parser!(u32).range(1..))]
     max_visits: u32,
 
-    /// Append each event to this file as a line of JSON
-    #[arg(long, value_name = "PATH")]
-    log_file: Option<PathBuf>,
+    #[command(flatten)]
+    world: WorldArgs,
 
-    /// Show no progress
-    #[arg(short, long, conflicts_with = "verbose")]
-    quiet: bool,
-
-    /// Show what each step writes
-    #[arg(short, long)]
-    verbose: bool,
-
-    /// Leave out the summary
-    #[arg(long)]
-    no_summary: bool,
-
-    /// Print the summary as JSON
-    #[arg(long, conflicts_with = "no_summary")]
-    summary_json: bool,
-
-    /// Print the result as one line of JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    view: ViewArgs,
 }
 
 pub(super) fn execute(mut args: Args) -> Result<Exit> {
@@ -78,7 +54,7 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
     }
     let path = args.graph.context("name the graph to run, as in `starpath run graph.yaml`")?;
     if args.inspect {
-        let Args { inputs, json, max_visits, .. } = args;
+        let (inputs, max_visits, json) = (args.inputs, args.max_visits, args.view.open()?.is_json());
         return simulate::execute(simulate::Args {
             graph: path,
             fixtures: None,
@@ -89,64 +65,33 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
         });
     }
     let program = args::load(&path)?;
-    let graph = &program.graph;
-    if args.no_check {
-        args::require_loadable(graph)?
-    } else {
-        args::require_clean(graph, "; mend that, or pass --no-check")?
+    match args.no_check {
+        true => args::require_loadable(&program.graph)?,
+        false => args::require_clean(&program.graph, "; mend that, or pass --no-check")?,
     }
-    let inputs = args.inputs.read(&graph.state)?;
-    if let Some(field) = graph
-        .state
-        .fields
-        .values()
-        .find(|it| !matches!(it.initial, Initial::Value(_)) && !inputs.contains_key(&it.name.text))
-    {
-        bail!(
-            "the field `{0}` has no default that starpath can read; give it with `-i {0}=VALUE`",
-            field.name
-        );
-    }
-    let initial = |inputs: &Map| graph.state.initial(inputs).map_err(|why| anyhow!(why));
-    let (defaults, world) = (initial(&Map::default())?, args.world.world(graph)?);
-    let (log, store) = (args.log_file.as_deref().map(Log::open).transpose()?, args.store.create()?);
-    let start = Start::new(initial(&inputs)?, args.max_visits);
-    let (id, tally) = (start.id.clone(), Mutex::new(Tally::default()));
-    let observer = |event: Event| {
-        let Event::Step { number, step } = event else { return };
-        tally.lock().unwrap_or_else(PoisonError::into_inner).add(step);
-        if let Some(log) = &log {
-            _ = log.append(&log::transition(&id, number, step));
-        }
-        if !args.quiet {
-            progress::step(number, step, args.verbose);
-        }
-    };
-    let report =
-        block_on(async { Ok(runtime::run(store.clone(), &program, start, &world, &observer).await?) })?;
-    if let Some(log) = &log {
-        log.append(&log::ending(&id, &report)).context("cannot write the log")?;
-    }
-    let (tally, status) =
-        (tally.into_inner().unwrap_or_else(PoisonError::into_inner), report.ending.status());
-    report
-        .ending
-        .error()
-        .into_iter()
-        .for_each(|why| output::note(format_args!("{} {}", style::bad("error:"), inert(why))));
-    report.ending.pending().into_iter().for_each(|pending| output::note(inert(&pending.question.prompt)));
-    if args.summary_json {
-        output::print_json_line(&summary::json(&id, &report, &tally, &defaults, store.path()))?;
-    } else if !args.no_summary && !args.json {
-        output::print(summary::text(&report, &tally, &defaults))?;
-    }
-    match args.json {
-        true => {
-            output::print_json_line(&summary::result_json(&id, &report.ending, &report.state, report.usage))?
-        }
-        false => output::print_line(format_args!("run_id={id} status={status}"))?,
-    }
-    Ok(status.into())
+    let (inputs, world) = (args.inputs.read(&program.graph.state)?, args.world.world(&program.graph)?);
+    Ok(start(program, &inputs, args.max_visits, &world, &args.store, args.view)?.run.status.into())
+}
+
+/// Starts a run, follows it, and prints how it ends.
+pub(super) fn start(
+    program: Program,
+    inputs: &Map,
+    max_visits: u32,
+    world: &World,
+    store: &StoreArgs,
+    view: ViewArgs,
+) -> Result<Report> {
+    block_on(async {
+        let state = world.tools.first_state(&program.graph, inputs).await.map_err(Error::msg)?;
+        let view = view.open()?;
+        follow(
+            Execution::start(store.create()?, program, Start::new(state, inputs, max_visits))?,
+            world,
+            &view,
+        )
+        .await
+    })
 }
 
 fn is_yaml(path: &Path) -> bool {

@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value as Json, json};
 use starpath_engine::machine::Step;
 use starpath_engine::platform;
-use starpath_engine::runtime::Report;
+use starpath_engine::runtime::{Event, Report};
+use starpath_engine::store::Run;
 
 use super::trace;
 
@@ -25,32 +26,68 @@ impl Log {
     }
 }
 
-pub(crate) fn transition(run_id: &str, number: usize, step: &Step) -> Json {
-    let fields = json!({"from_node": step.node, "to_node": step.to.first(), "rule_id": step.rule, "reason": step.transition});
-    event("transition", run_id, number, fields, trace::step_json(number, step))
+/// Writes out the events of one run.
+pub(crate) struct Encoder {
+    run_id: String,
+    /// The number of the step that is under way.
+    step: usize,
 }
 
-pub(crate) fn ending(run_id: &str, report: &Report) -> Json {
-    let (kind, fields) = match report.ending.pending() {
+impl Encoder {
+    pub(crate) fn new(run: &Run) -> Self {
+        Self { run_id: run.run_id.clone(), step: run.steps }
+    }
+
+    pub(crate) fn event(&mut self, event: Event) -> Json {
+        let (kind, fields) = match event {
+            Event::Step { number, step } => {
+                self.step = number + 1;
+                return transition(&self.run_id, number, step);
+            }
+            Event::ToolCall { path, tool, arguments } => {
+                ("tool_call", json!({"node": path, "tool": tool, "args": arguments}))
+            }
+            Event::ToolResult { path, tool, result } => (
+                "tool_result",
+                json!({"node": path, "tool": tool, "ok": result.is_ok(), "result": result.ok(), "error": result.err()}),
+            ),
+            Event::Text { path, text } => ("token", json!({"node": path, "token": text})),
+            Event::Reply { path, usage } => ("model_reply", json!({"node": path, "usage": usage})),
+            Event::Notice { path, message } => ("notice", json!({"node": path, "message": message})),
+        };
+        envelope(kind, &self.run_id, self.step, fields, json!({}))
+    }
+}
+
+pub(crate) fn transition(run_id: &str, number: usize, step: &Step) -> Json {
+    let fields = json!({"from_node": step.node, "to_node": step.to.first(), "rule_id": step.rule, "reason": step.transition});
+    envelope("transition", run_id, number, fields, trace::step_json(number, step))
+}
+
+pub(crate) fn ending(Report { run, state, duration }: &Report) -> Json {
+    let (kind, fields) = match &run.pending {
         Some(pending) => {
             let question = &pending.question;
-            (
-                "waiting_for_input",
-                json!({"prompt": question.prompt, "interrupt_payload": question.payload, "requested_capability": question.capability}),
-            )
+            let fields = json!({
+                "prompt": question.prompt,
+                "interrupt_payload": question.payload,
+                "requested_capability": question.capability,
+                "pending": pending,
+            });
+            ("waiting_for_input", fields)
         }
         None => {
-            let ms = report.duration.as_millis() as u64;
+            let ms = duration.as_millis() as u64;
             (
                 "result",
-                json!({"status": report.ending.status(), "final_state": report.state, "run_duration_ms": ms, "error": report.ending.error()}),
+                json!({"status": run.status, "final_state": state, "run_duration_ms": ms, "error": run.error, "usage": run.usage}),
             )
         }
     };
-    event(kind, run_id, report.steps, fields, json!({}))
+    envelope(kind, &run.run_id, run.steps, fields, json!({}))
 }
 
-fn event(kind: &str, run_id: &str, step: usize, fields: Json, payload: Json) -> Json {
+fn envelope(kind: &str, run_id: &str, step: usize, fields: Json, payload: Json) -> Json {
     let mut event = json!({"type": kind, "run_id": run_id, "step": step, "branch_id": null, "ts": jiff::Timestamp::now(), "payload": payload});
     fields.as_object().into_iter().flatten().for_each(|(key, value)| event[key] = value.clone());
     event

@@ -3,6 +3,7 @@
 pub(crate) mod findings;
 pub(crate) mod log;
 pub(crate) mod progress;
+pub(crate) mod runs;
 pub(crate) mod style;
 pub(crate) mod summary;
 pub(crate) mod trace;
@@ -38,7 +39,20 @@ pub(crate) fn print_json_line(value: &impl Serialize) -> io::Result<()> {
 
 /// Prints a line to stderr. If that fails there is nowhere left to say so.
 pub(crate) fn note(text: impl Display) {
-    _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+    note_part(format_args!("{text}\n"));
+}
+
+/// As [`note`], without ending the line.
+pub(crate) fn note_part(text: impl Display) {
+    // The stream would strip the colours with a write for each piece between them.
+    static IS_PLAIN: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        anstream::AutoStream::choice(&io::stderr()) == anstream::ColorChoice::Never
+    });
+    let text = text.to_string();
+    _ = match *IS_PLAIN {
+        true => io::stderr().write_all(anstream::adapter::strip_str(&text).to_string().as_bytes()),
+        false => anstream::stderr().write_all(text.as_bytes()),
+    };
 }
 
 fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
@@ -66,4 +80,8 @@ pub(crate) fn duration(duration: Duration) -> String {
         millis @ ..1000 => format!("{millis}ms"),
         _ => format!("{:.1}s", duration.as_secs_f64()),
     }
+}
+
+pub(crate) fn dollars(amount: f64) -> String {
+    format!("${amount:.*}", if amount >= 1.0 { 2 } else { 4 })
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
 use starpath_engine::machine::{Ruling, Step, Transition};
-use starpath_engine::value::Value;
+use starpath_engine::value::{FieldPath, Value};
 
 use super::{inert, style};
 
@@ -67,9 +67,7 @@ pub(crate) fn explanation(steps: &[Step]) -> String {
             exit(step)
         );
         _ = writeln!(out, "{}", head.trim_end());
-        for (path, value) in
-            step.writes.iter().filter(|(path, _)| path.field != "steps" || path.hops.is_empty())
-        {
+        for (path, value) in own_writes(step) {
             _ = writeln!(out, "  {}", style::faint(inert(&format!("{path} = {}", value.brief()))));
         }
         for judgement in &step.account {
@@ -92,6 +90,11 @@ pub(crate) fn explanation(steps: &[Step]) -> String {
 pub(crate) fn violations(step: &Step) -> impl Iterator<Item = String> {
     let milder = step.violations.iter().filter(|violation| !violation.halts());
     milder.map(|violation| format!("{} {}", style::notable("!"), inert(&violation.to_string())))
+}
+
+/// A step's writes, but for its record under AgentLoom's `steps`.
+pub(crate) fn own_writes(step: &Step) -> impl Iterator<Item = &(FieldPath, Value)> {
+    step.writes.iter().filter(|(path, _)| path.field != "steps" || path.hops.is_empty())
 }
 
 /// `a,b`, or `-` for none.

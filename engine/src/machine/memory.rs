@@ -1,6 +1,6 @@
 //! The state and the asserted facts, with the checks on every change to them.
 
-use super::{Output, Step};
+use super::{Machine, Output, Step};
 use crate::catalog::Origin;
 use crate::graph::{Graph, Node, Sink};
 use crate::limits;
@@ -13,6 +13,24 @@ pub(super) struct Memory {
     pub(super) facts: Facts,
     /// Kept up to date, so that a step costs what it writes and not what the state holds.
     bytes: usize,
+}
+
+impl Machine<'_> {
+    /// Changes the state and the facts from outside, as a fork does, and gives the changes as a step.
+    pub fn overwrite(
+        &mut self,
+        fields: &Map,
+        retracted: Vec<Fact>,
+        asserted: &[Fact],
+    ) -> Result<Step, String> {
+        let mut step = Step::default();
+        for (name, value) in fields {
+            self.memory.write(FieldPath::field(name.clone()), value.clone(), &mut step)?;
+        }
+        retracted.into_iter().for_each(|fact| self.memory.retract(fact, &mut step));
+        asserted.iter().try_for_each(|fact| self.memory.assert(fact.clone(), &mut step))?;
+        Ok(step)
+    }
 }
 
 impl Memory {

@@ -138,6 +138,13 @@ impl Step {
         (&self.node, &self.rule, self.transition, &self.to)
             == (&other.node, &other.rule, other.transition, &other.to)
     }
+
+    /// Whether both also made the same changes.
+    pub fn acts_like(&self, other: &Self) -> bool {
+        self.routes_like(other)
+            && (&self.writes, &self.asserted, &self.retracted)
+                == (&other.writes, &other.asserted, &other.retracted)
+    }
 }
 
 impl Ending {

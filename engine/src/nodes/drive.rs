@@ -57,6 +57,11 @@ impl Frame<'_> {
         // What a rule's question holds up belongs to the step before it.
         let mut paused_ms = 0;
         let ending = loop {
+            if self.parent.is_none()
+                && let Err(why) = self.host.intervene(&mut machine)
+            {
+                break Ending::Failed(why);
+            }
             match machine.command() {
                 Command::End(ending) => break ending.clone(),
                 Command::Run(_)
@@ -86,9 +91,7 @@ impl Frame<'_> {
     }
 
     async fn round(&self, machine: &Machine<'_>, round: &Round) -> Vec<Done> {
-        if !round.delay.is_zero() {
-            self.host.wait(round.delay).await;
-        }
+        self.host.wait(round.delay).await;
         let mut done = match (&round.nodes[..], round.strategy) {
             ([node], _) => return vec![self.node(machine, *node, &|step| self.pass_up(step)).await],
             (nodes, Strategy::All) => self.together(machine, nodes, usize::MAX).await,
@@ -138,10 +141,11 @@ impl Frame<'_> {
 
     async fn node(&self, machine: &Machine<'_>, node: NodeId, nested: &(dyn Fn(Step) + Sync)) -> Done {
         let site = Site::new(self, machine, node, nested);
-        let outcome = match self.host.begin(&site) {
+        let mut outcome = match self.host.begin(&site) {
             Some(outcome) => outcome,
             None => execute(&site).await,
         };
+        outcome.iter_mut().for_each(|output| self.host.amend(&site, output));
         let ms = self.host.elapsed().saturating_sub(site.started).as_millis() as u64;
         Done { node, outcome: site.metered(outcome), ms, nested: Vec::new() }
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Site;
 use super::model::ModelRequest;
 use super::python::PythonRequest;
-use crate::machine::{Outcome, Question, Step, Stop};
+use crate::machine::{Machine, Outcome, Output, Question, Step, Stop};
 use crate::value::{Map, Str, Value};
 
 /// An effect that a node asks for. Its JSON is part of the journal's format.
@@ -46,7 +46,15 @@ pub trait Host: Sync {
         Duration::ZERO
     }
 
-    /// The pause before a `retry`.
+    /// Lets a fork change the outermost graph's memory between rounds.
+    fn intervene(&self, _machine: &mut Machine) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Lets a fork change what a node gives.
+    fn amend(&self, _site: &Site, _output: &mut Output) {}
+
+    /// The pause before each round, which is zero unless a `retry` backs off.
     fn wait(&self, _delay: Duration) -> BoxFuture<'_, ()> {
         Box::pin(async {})
     }

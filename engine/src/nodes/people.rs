@@ -6,7 +6,8 @@ use super::{Request, Site};
 use crate::catalog::{KindId, VERDICT};
 use crate::graph::timeout_target;
 use crate::machine::{Form, Outcome, Output, Question, Stop};
-use crate::value::{Map, Str, Type, Value};
+use crate::rules::Reference;
+use crate::value::{BaseType, Map, Str, Type, Value};
 
 /// The result of a [`Request::Question`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,7 +35,7 @@ pub fn question(site: &Site) -> Result<Question, String> {
             (Form::Choice, Value::map([("enum", Value::list(choices.iter().cloned()))]))
         }
         schema if !schema.is_absent() => (Form::Schema, schema.value()),
-        _ if !is_gate && is_answer_read(site) => (Form::Text, Type::MAP.zero()),
+        _ if !is_gate && is_answer_read(site) => (Form::Text, open_schema(site)),
         _ => (Form::YesOrNo, Value::map([("type", "boolean".into())])),
     };
     Ok(Question {
@@ -49,6 +50,40 @@ pub fn question(site: &Site) -> Result<Question, String> {
         payload: Some(site.config("interrupt_payload").value()).filter(Value::is_truthy),
         capability: site.config("requested_capability").as_str().map(Str::from),
         timeout_s: site.config(if is_gate { "timeout_seconds" } else { "timeout" }).number(),
+    })
+}
+
+/// The schema of an answer that the file does not describe: its `out` field's type, or else the fields that
+/// the rules at this node test.
+fn open_schema(site: &Site) -> Value {
+    let state = &site.graph.state;
+    let of_field = |name: &str| Value::map(json_type(state.type_of(name)).map(|ty| ("type", ty.into())));
+    if let Some(out) = site.config("out").as_str() {
+        // Any answer can be written as text.
+        return if state.type_of(out).is_text() { Type::MAP.zero() } else { of_field(out) };
+    }
+    let mut fields = Map::default();
+    for rule in site.graph.rules_at(site.id) {
+        site.graph.rules[rule].when.references(&mut |reference| match reference {
+            Reference::Field(name) => _ = fields.insert(name.text.clone(), of_field(&name)),
+            Reference::Fact(name) => {
+                fields.extend(state.mirrors().fields(&name).map(|field| (field.clone(), of_field(field))));
+            }
+            Reference::Node(_) => {}
+        });
+    }
+    Value::map([("type", "object".into()), ("properties", fields.into())])
+}
+
+fn json_type(ty: Type) -> Option<&'static str> {
+    Some(match ty.base {
+        BaseType::Any => return None,
+        BaseType::Text | BaseType::Bytes => "string",
+        BaseType::Int => "integer",
+        BaseType::Float => "number",
+        BaseType::Bool => "boolean",
+        BaseType::List => "array",
+        BaseType::Map => "object",
     })
 }
 

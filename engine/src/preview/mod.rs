@@ -10,4 +10,5 @@ mod simulate;
 
 pub use assume::{assumed_output, is_pure};
 pub use fixtures::{ANSWER_KEY, ERROR_KEY, Fixtures, TIMEOUT_KEY, fixture_of};
+pub(crate) use simulate::stand_in;
 pub use simulate::{Simulation, Trace, simulate};

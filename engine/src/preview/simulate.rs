@@ -134,7 +134,7 @@ impl Host for Stage<'_> {
     }
 }
 
-fn stand_in(site: &Site, fixture: &Value) -> Outcome {
+pub(crate) fn stand_in(site: &Site, fixture: &Value) -> Outcome {
     failure(fixture)?;
     let is_fields = fixture.as_map().is_some_and(|map| !is_marked(|key| map.contains_key(key)));
     match site.node.kind.effect {

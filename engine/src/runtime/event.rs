@@ -1,21 +1,34 @@
 use crate::machine::Step;
+use crate::store::Usage;
+use crate::value::Value;
 
-/// What happens in a live run, as it happens.
+/// What happens in a live run, as it happens. What an earlier execution has told of is not told again.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
-    /// A node has begun. `path` is as in [`Step::node`].
-    Began {
-        path: &'a str,
-        depth: usize,
-    },
     Step {
         number: usize,
         step: &'a Step,
+    },
+    /// A tool is being called. `path` is as in [`Step::node`].
+    ToolCall {
+        path: &'a str,
+        tool: &'a str,
+        arguments: &'a Value,
+    },
+    ToolResult {
+        path: &'a str,
+        tool: &'a str,
+        result: Result<&'a Value, &'a str>,
     },
     /// A piece of a model's reply.
     Text {
         path: &'a str,
         text: &'a str,
+    },
+    /// A model has replied.
+    Reply {
+        path: &'a str,
+        usage: Usage,
     },
     /// Something worth a line of its own, such as a retry.
     Notice {

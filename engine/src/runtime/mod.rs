@@ -1,12 +1,40 @@
 //! Real runs: effects are performed in the world and kept in the journal.
+//!
+//! There is one way to carry a run on, replay it or fork it: execute it again from its start, and serve each
+//! effect that the journal already holds.
 
+mod answer;
+mod difference;
 mod event;
+mod execution;
+mod fork;
+mod ledger;
 mod live;
+mod mutation;
 mod program;
+mod redaction;
 mod replay;
 pub mod world;
 
+pub use answer::Reply;
+pub use difference::{Difference, Divergence};
 pub use event::{Event, Observer};
-pub use live::{Report, Start, run};
+pub use execution::{Execution, Reopened, Report, Setup, Start};
+pub use mutation::Mutation;
 pub use program::Program;
-pub use replay::{Divergence, Replay, replay};
+pub use replay::{Replay, replay, stored_answers, stored_trace};
+
+use crate::store;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    /// An input, an answer or a mutation does not fit.
+    #[error("{0}")]
+    Unfit(String),
+    #[error("the run is {0}, and does not wait for an answer")]
+    NotWaiting(crate::machine::Status),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

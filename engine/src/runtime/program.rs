@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::formats;
 use crate::graph::Graph;
 use crate::sources::{Recorder, Snapshot, Sources};
+use crate::store::{self, Run, Store};
 
 /// A graph with a copy of every file that it was loaded from, so that a run can keep them.
 #[derive(Clone)]
@@ -18,5 +19,10 @@ impl Program {
         let recorder = Recorder::new(sources);
         let graph = formats::load(&recorder, path)?;
         Ok(Self { graph, sources: recorder.finish() })
+    }
+
+    /// The graph as it was when `run` began.
+    pub fn stored(store: &Store, run: &Run) -> store::Result<Self> {
+        Ok(Self::load(&store.sources(run)?, &run.path)?)
     }
 }

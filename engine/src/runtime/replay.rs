@@ -1,91 +1,69 @@
-//! Executes a stored run again, with every effect served from its journal.
+//! Stored runs as traces.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use futures::FutureExt;
-use futures::future::BoxFuture;
-use rustc_hash::FxHashMap;
-
-use super::Program;
-use crate::limits;
-use crate::machine::{Controls, Outcome, Pending, Step, Stop};
-use crate::nodes::{Host, Request, Site, drive};
+use super::execution::{is_question, path_of};
+use super::{Divergence, Event, Execution, Mutation, Program, Result};
+use crate::machine::{Ending, Status};
+use crate::nodes::Answer;
 use crate::preview::Trace;
-use crate::store::{self, Effect, Run, Settled, Store};
-use crate::value::{Str, Value};
+use crate::store::{self, Run, STOPPED, Settled, Store};
 
 pub struct Replay {
     pub trace: Trace,
     pub divergence: Option<Divergence>,
 }
 
-pub struct Divergence {
-    pub step: usize,
-    pub original: Option<Step>,
-    pub replayed: Option<Step>,
-}
-
-pub async fn replay(store: &Store, run: &Run, explain: bool) -> store::Result<Replay> {
-    let program = Program::load(&store.sources(run)?, &run.path)?;
-    let (initial, original) = (store.memory(run, 0)?.state, store.steps(run, 0..run.steps)?);
-    let max_visits = run
-        .setup
-        .get("max_visits")
-        .and_then(Value::as_int)
-        .map_or(limits::DEFAULT_MAX_VISITS, |it| it as u32);
-    let host = Recorded { effects: store.effects(run)?, steps: Mutex::default() };
-    let finish = drive(&program.graph, initial.clone(), &host, Controls { max_visits, explain }).await;
-    let steps = host.steps.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let is_same = |at: &usize| {
-        original.get(*at).zip(steps.get(*at)).is_some_and(|(a, b)| a.routes_like(b) && a.writes == b.writes)
+/// What the journal says that `run` did. A run that has not come to an end counts as failed.
+pub fn stored_trace(store: &Store, run: &Run) -> store::Result<Trace> {
+    let why = || run.error.clone().unwrap_or_else(|| format!("the run is {}", run.status));
+    let ending = match (run.status, &run.pending) {
+        (Status::Done, _) => Ending::Done,
+        (Status::Cancelled, _) => Ending::Cancelled(why()),
+        (_, Some(pending)) => Ending::Waiting(pending.clone().into()),
+        _ => Ending::Failed(why()),
     };
-    let divergence = (0..original.len().max(steps.len())).find(|at| !is_same(at));
-    let divergence = divergence.map(|step| Divergence {
-        step,
-        original: original.get(step).cloned(),
-        replayed: steps.get(step).cloned(),
-    });
-    Ok(Replay { trace: Trace { initial, steps, ending: finish.ending, state: finish.state }, divergence })
+    let [initial, state] = [0, run.steps].map(|steps| store.memory(run, steps));
+    Ok(Trace { initial: initial?.state, steps: store.steps(run, 0..run.steps)?, ending, state: state?.state })
 }
 
-struct Recorded {
-    effects: FxHashMap<Str, Effect>,
-    steps: Mutex<Vec<Step>>,
+/// The answers that were given in `run`, each with the node that asked.
+pub fn stored_answers(store: &Store, run: &Run) -> store::Result<Vec<(String, Answer)>> {
+    let effects = if run.is_stargraphs() { Default::default() } else { store.effects(run)? };
+    let answers = effects.into_iter().filter(|(_, effect)| is_question(effect)).filter_map(
+        |(key, effect)| match effect.result? {
+            Settled::Value { value, .. } | Settled::Masked { value, .. } => {
+                Some((path_of(&key), value.deserialize_into().ok()?))
+            }
+            Settled::Failure { .. } => None,
+        },
+    );
+    Ok(answers.collect())
 }
 
-impl Host for Recorded {
-    fn begin(&self, _: &Site) -> Option<Outcome> {
-        None
+/// Executes `run` again from its journal. It stores nothing, and never waits.
+pub async fn replay(store: &Store, run: &Run, explain: bool) -> Result<Replay> {
+    let (original, program) = (stored_trace(store, run)?, Program::stored(store, run)?);
+    let mut execution =
+        Execution::fork(store, run, Arc::new(Store::scratch()?), program, 0, Mutation::default())?;
+    execution.explains = explain;
+    let steps = Mutex::new(Vec::new());
+    let collect = |event: Event| {
+        if let Event::Step { step, .. } = event {
+            steps.lock().unwrap_or_else(PoisonError::into_inner).push(step.clone());
+        }
+    };
+    execution.run(None, &collect, std::future::pending()).await?;
+    let mut steps = steps.into_inner().unwrap_or_else(PoisonError::into_inner);
+    if run.was_cut_short() {
+        steps.truncate(run.steps);
     }
+    Ok(Replay { divergence: Divergence::first(&original.steps, &steps), trace: Trace { steps, ..original } })
+}
 
-    fn perform<'a>(
-        &'a self,
-        site: &'a Site,
-        key: Str,
-        request: Request,
-    ) -> BoxFuture<'a, Result<Value, Stop>> {
-        let recorded =
-            self.effects.get(&key).filter(|effect| effect.request == Value::from_serialize(&request));
-        let result = match (recorded.and_then(|effect| effect.result.clone()), request) {
-            (Some(Settled::Value { value, usage }), _) => {
-                site.charge(usage);
-                Ok(value)
-            }
-            (Some(settled), _) => settled.into(),
-            (None, Request::Question(question)) => {
-                Err(Stop::Waiting(Pending { node: site.path(), key, question }.into()))
-            }
-            (None, _) => Err("the journal has no result for this call".to_owned().into()),
-        };
-        std::future::ready(result).boxed()
-    }
-
-    fn record(&self, step: Step) {
-        self.steps.lock().unwrap_or_else(PoisonError::into_inner).push(step);
-    }
-
-    fn recall_race(&self, key: &str) -> Option<Vec<Str>> {
-        let Settled::Value { value, .. } = self.effects.get(key)?.result.as_ref()? else { return None };
-        Some(value.as_list()?.iter().map(Value::to_text).collect())
+impl Run {
+    /// Whether it has fewer steps than executing it again may take.
+    pub fn was_cut_short(&self) -> bool {
+        matches!(self.status, Status::Running | Status::Interrupted) || self.error.as_deref() == Some(STOPPED)
     }
 }

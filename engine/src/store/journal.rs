@@ -2,15 +2,18 @@
 //!
 //! Steps gather in memory and share a commit, since they can be worked out again from the effects.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use rusqlite::{Transaction, TransactionBehavior, params};
 
-use super::{Effect, Memory, NewRun, Result, Settled, Store, Usage, encode};
+use super::{Effect, Error, Memory, NewRun, Result, Run, Store, Usage, encode};
 use crate::graph::sha256_hex;
 use crate::machine::{Ending, Status, Step};
+use crate::sources::Snapshot;
+use crate::value::Value;
 
 /// A row of steps is closed at about this size, which bounds what reading one step costs.
 const ROW_BYTES: usize = 16 << 10;
@@ -18,26 +21,29 @@ const ROW_BYTES: usize = 16 << 10;
 const COMMIT_BYTES: usize = 4 << 20;
 const COMMIT_AFTER: Duration = Duration::from_millis(250);
 /// A snapshot is taken once the changes since the last outweigh it this many times, and fill some rows.
-const SNAPSHOT_RATIO: usize = 4;
+const SNAPSHOT_RATIO: usize = 2;
 
 pub struct Journal {
     store: Arc<Store>,
+    run: Run,
     /// Until the first commit.
-    unstored: Option<NewRun>,
-    number: i64,
-    started_at: Timestamp,
-    steps: usize,
-    usage: Usage,
+    unstored: Option<Snapshot>,
+    is_held: bool,
+    /// The stored steps that this execution has yet to come to.
+    ahead: VecDeque<Step>,
+    /// As of the last step of this execution.
     memory: Memory,
     snapshot_bytes: usize,
     bytes_since_snapshot: usize,
-    pending: Pending,
+    batch: Batch,
     committed_at: Instant,
 }
 
 /// What the next commit writes.
 #[derive(Default)]
-struct Pending {
+struct Batch {
+    /// The first stored step that this execution did not take again.
+    taken_back: Option<usize>,
     /// By their first step; each lacks its closing bracket.
     rows: Vec<(usize, Vec<u8>)>,
     snapshots: Vec<(usize, String)>,
@@ -47,131 +53,246 @@ struct Pending {
 
 impl Journal {
     /// Nothing is stored before the first commit, so a run without effects takes only one.
-    pub fn start(store: Arc<Store>, run: NewRun) -> Result<Self> {
-        let mut journal = Self {
-            store,
-            memory: Memory { state: run.state.clone(), ..Memory::default() },
-            unstored: Some(run),
-            number: 0,
-            started_at: Timestamp::now(),
+    pub fn start(store: Arc<Store>, new: NewRun) -> Result<Self> {
+        let now = Timestamp::now();
+        let run = Run {
+            number: None,
+            turn: 0,
+            run_id: new.id,
+            graph: new.graph,
+            path: new.path,
+            graph_hash: new.graph_hash,
+            status: Status::Running,
+            started_at: now,
+            updated_at: now,
             steps: 0,
             usage: Usage::default(),
-            snapshot_bytes: 0,
-            bytes_since_snapshot: 0,
-            pending: Pending::default(),
-            committed_at: Instant::now(),
+            error: None,
+            pending: None,
+            deadline: None,
+            parent_run_id: new.parent,
+            setup: new.setup,
         };
+        let mut journal = Self { unstored: Some(new.sources), is_held: true, ..Self::of(store, run) };
+        journal.memory.state = new.state;
         journal.snapshot()?;
         Ok(journal)
     }
 
-    pub fn steps(&self) -> usize {
-        self.steps
-    }
-
-    pub fn usage(&self) -> Usage {
-        self.usage
-    }
-
-    pub fn step(&mut self, step: &Step) -> Result<()> {
-        if self.pending.rows.last().is_none_or(|(_, row)| row.len() >= ROW_BYTES) {
-            self.pending.rows.push((self.steps, Vec::new()));
+    /// A stored run's journal. It is not ours to write until it is [claimed](Self::claim).
+    pub fn of(store: Arc<Store>, run: Run) -> Self {
+        Self {
+            store,
+            run,
+            unstored: None,
+            is_held: false,
+            ahead: VecDeque::new(),
+            memory: Memory::default(),
+            snapshot_bytes: 0,
+            bytes_since_snapshot: 0,
+            batch: Batch::default(),
+            committed_at: Instant::now(),
         }
-        let (_, row) = self.pending.rows.last_mut().expect("a row was just made");
+    }
+
+    pub fn store(&self) -> &Arc<Store> {
+        &self.store
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    pub fn set_setup(&mut self, setup: Value) {
+        self.run.setup = setup;
+    }
+
+    /// Whether this execution is still taking steps that were stored by an earlier one.
+    pub fn is_catching_up(&self) -> bool {
+        !self.ahead.is_empty()
+    }
+
+    /// Takes the run over, to execute it from its start. Fails if anyone else has since it was read.
+    pub fn claim(&mut self) -> Result<()> {
+        if self.is_held {
+            return Ok(());
+        }
+        let taken = || Error::Taken(self.run.run_id.clone());
+        if self.run.status == Status::Running {
+            return Err(taken());
+        }
+        let (ahead, memory) =
+            (self.store.steps(&self.run, 0..self.run.steps)?, self.store.memory(&self.run, 0)?);
+        let claim = "UPDATE starpath_runs SET status = 'running', owner = ?, turn = turn + 1, stop_as = NULL,
+            error = NULL, pending = NULL, deadline = NULL WHERE number = ? AND turn = ? AND updated_at = ?";
+        let seen =
+            params![self.owner()?, self.run.row()?, self.run.turn, self.run.updated_at.as_microsecond()];
+        if self.store.connection().execute(claim, seen)? == 0 {
+            return Err(taken());
+        }
+        (self.run.status, self.run.turn, self.run.error) = (Status::Running, self.run.turn + 1, None);
+        (self.is_held, self.ahead, self.memory) = (true, ahead.into(), memory);
+        Ok(())
+    }
+
+    /// Adds a step and gives its number, unless an earlier execution has stored that very step.
+    pub fn step(&mut self, step: &Step) -> Result<Option<usize>> {
+        self.memory.apply(step);
+        if self.ahead.pop_front_if(|stored| stored.acts_like(step)).is_some() {
+            return Ok(None);
+        }
+        self.take_back();
+        if self.batch.rows.last().is_none_or(|(_, row)| row.len() >= ROW_BYTES) {
+            self.batch.rows.push((self.run.steps, Vec::new()));
+        }
+        let (_, row) = self.batch.rows.last_mut().expect("a row was just made");
         let before = row.len();
         row.push(if before == 0 { b'[' } else { b',' });
         serde_json::to_writer(&mut *row, step)?;
-        self.pending.bytes += row.len() - before;
+        self.batch.bytes += row.len() - before;
         self.bytes_since_snapshot += row.len() - before;
-        self.steps += 1;
-        self.memory.apply(step);
+        self.run.steps += 1;
         if self.bytes_since_snapshot > SNAPSHOT_RATIO * (self.snapshot_bytes + ROW_BYTES) {
             self.snapshot()?;
         }
-        if self.pending.bytes > COMMIT_BYTES || self.committed_at.elapsed() > COMMIT_AFTER {
+        if self.batch.bytes > COMMIT_BYTES || self.committed_at.elapsed() > COMMIT_AFTER {
             self.commit()?;
         }
+        Ok(Some(self.run.steps - 1))
+    }
+
+    /// Notes an effect, or its result and what that cost. It is durable after the next commit.
+    pub fn effect(&mut self, key: &str, effect: &Effect, cost: Usage) -> Result<()> {
+        self.run.usage += cost;
+        let result = effect.result.as_ref().map(encode).transpose()?;
+        self.batch.effects.push((key.to_owned(), encode(&effect.request)?, result));
         Ok(())
     }
 
-    /// Notes an effect, or its result. It is durable after the next commit.
-    pub fn effect(&mut self, key: &str, effect: &Effect) -> Result<()> {
-        if let Some(Settled::Value { usage, .. }) = &effect.result {
-            self.usage += *usage;
+    /// Ends this execution as the machine ended it, and lets the run go.
+    pub fn finish(&mut self, ending: &Ending) -> Result<()> {
+        self.take_back();
+        let (run, pending) = (&mut self.run, ending.pending());
+        // To ask a question again does not give more time for it.
+        if run.pending.as_ref().map(|it| &it.key) != pending.map(|it| &it.key) {
+            let timeout = pending.and_then(|it| Duration::try_from_secs_f64(it.question.timeout_s?).ok());
+            run.deadline = timeout.and_then(|timeout| Timestamp::now().checked_add(timeout).ok());
         }
-        self.pending.effects.push((
-            key.to_owned(),
-            encode(&effect.request)?,
-            effect.result.as_ref().map(encode).transpose()?,
-        ));
-        Ok(())
+        (run.status, run.error, run.pending) =
+            (ending.status(), ending.error().map(str::to_owned), pending.cloned());
+        self.commit()
+    }
+
+    /// Ends this execution short, keeping every step, and lets the run go.
+    pub fn abandon(&mut self, status: Status, why: &str) -> Result<()> {
+        std::mem::take(&mut self.ahead).iter().for_each(|step| self.memory.apply(step));
+        let run = &mut self.run;
+        (run.status, run.error, run.pending, run.deadline) = (status, Some(why.to_owned()), None, None);
+        self.commit()
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        self.store.owner.announce()?;
-        self.write(None)
+        self.run.updated_at = Timestamp::now();
+        let (run, is_running) = (&self.run, self.run.status == Status::Running);
+        let owner = if is_running { self.owner()? } else { None };
+        let mut connection = self.store.connection();
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let number =
+            self.unstored.as_ref().map_or_else(|| run.row(), |sources| insert(&transaction, run, sources))?;
+        self.batch.write(&transaction, number)?;
+        let update = "UPDATE starpath_runs SET status = ?, owner = ?, updated_at = ?, steps = ?, tokens = ?, cost_usd = ?,
+            error = ?, pending = ?, deadline = ?, setup = ? WHERE number = ?";
+        transaction.prepare_cached(update)?.execute(params![
+            run.status.to_string(),
+            owner,
+            run.updated_at.as_microsecond(),
+            run.steps as i64,
+            run.usage.tokens as i64,
+            run.usage.cost_usd,
+            run.error,
+            run.pending.as_ref().filter(|_| !is_running).map(encode).transpose()?,
+            run.deadline.filter(|_| !is_running).map(Timestamp::as_microsecond),
+            encode(&run.setup)?,
+            number,
+        ])?;
+        transaction.commit()?;
+        drop(connection);
+        (self.unstored, self.run.number, self.is_held) = (None, Some(number), is_running);
+        (self.batch, self.committed_at) = (Batch::default(), Instant::now());
+        Ok(())
     }
 
-    pub fn finish(&mut self, ending: &Ending) -> Result<()> {
-        self.write(Some(ending))
+    fn owner(&self) -> Result<Option<&str>> {
+        Ok(self.store.owner.as_ref().map(|owner| owner.announce()).transpose()?)
+    }
+
+    /// Drops the stored steps that this execution has not come to, as it went another way.
+    fn take_back(&mut self) {
+        if self.is_catching_up() {
+            self.run.steps -= std::mem::take(&mut self.ahead).len();
+            self.batch.taken_back = Some(self.run.steps);
+        }
     }
 
     fn snapshot(&mut self) -> Result<()> {
         let json = encode(&self.memory)?;
         (self.snapshot_bytes, self.bytes_since_snapshot) = (json.len(), 0);
-        self.pending.snapshots.push((self.steps, json));
-        Ok(())
-    }
-
-    fn write(&mut self, ending: Option<&Ending>) -> Result<()> {
-        let mut connection = self.store.connection();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let run = self
-            .unstored
-            .as_ref()
-            .map_or(Ok(self.number), |run| insert(&transaction, run, self.started_at))?;
-        for (first, row) in &self.pending.rows {
-            let mut insert =
-                transaction.prepare_cached("INSERT INTO starpath_steps VALUES (?, ?, ? || ']')")?;
-            insert.execute(params![run, *first as i64, String::from_utf8_lossy(row)])?;
-        }
-        for (steps, memory) in &self.pending.snapshots {
-            let mut insert = transaction.prepare_cached("INSERT INTO starpath_snapshots VALUES (?, ?, ?)")?;
-            insert.execute(params![run, *steps as i64, memory])?;
-        }
-        for (key, request, result) in &self.pending.effects {
-            let mut insert =
-                transaction.prepare_cached("INSERT OR REPLACE INTO starpath_effects VALUES (?, ?, ?, ?)")?;
-            insert.execute(params![run, key, request, result])?;
-        }
-        let update = "UPDATE starpath_runs SET status = ?, owner = ?, updated_at = ?, steps = ?, tokens = ?, cost_usd = ?,
-            error = ?, pending = ? WHERE number = ?";
-        transaction.prepare_cached(update)?.execute(params![
-            ending.map_or(Status::Running, Ending::status).to_string(),
-            ending.is_none().then_some(&self.store.owner.id),
-            Timestamp::now().to_string(),
-            self.steps as i64,
-            self.usage.tokens as i64,
-            self.usage.cost_usd,
-            ending.and_then(Ending::error),
-            ending.and_then(Ending::pending).map(encode).transpose()?,
-            run,
-        ])?;
-        transaction.commit()?;
-        (self.unstored, self.number, self.pending, self.committed_at) =
-            (None, run, Pending::default(), Instant::now());
+        self.batch.snapshots.push((self.run.steps, json));
         Ok(())
     }
 }
 
-fn insert(transaction: &Transaction, run: &NewRun, started_at: Timestamp) -> Result<i64> {
-    let files = encode(&run.sources)?;
+impl Batch {
+    fn write(&self, transaction: &Transaction, run: i64) -> Result<()> {
+        let execute = |statement, parameters: &[&dyn rusqlite::ToSql]| {
+            transaction.prepare_cached(statement)?.execute(parameters)
+        };
+        if let Some(first) = self.taken_back {
+            execute("DELETE FROM starpath_steps WHERE run = ? AND first >= ?", params![run, first as i64])?;
+            execute(
+                "DELETE FROM starpath_snapshots WHERE run = ? AND steps > ?",
+                params![run, first as i64],
+            )?;
+        }
+        for (first, row) in &self.rows {
+            execute(
+                "INSERT INTO starpath_steps VALUES (?, ?, ? || ']')",
+                params![run, *first as i64, String::from_utf8_lossy(row)],
+            )?;
+        }
+        for (steps, memory) in &self.snapshots {
+            execute("INSERT INTO starpath_snapshots VALUES (?, ?, ?)", params![run, *steps as i64, memory])?;
+        }
+        for (key, request, result) in &self.effects {
+            execute(
+                "INSERT OR REPLACE INTO starpath_effects VALUES (?, ?, ?, ?)",
+                params![run, key, request, result],
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn insert(transaction: &Transaction, run: &Run, sources: &Snapshot) -> Result<i64> {
+    let files = encode(sources)?;
     let digest = sha256_hex(&files);
-    transaction.execute("INSERT OR IGNORE INTO starpath_sources VALUES (?, ?)", [&digest, &files])?;
-    transaction.execute(
-        "INSERT INTO starpath_runs (id, graph, path, graph_hash, sources, parent, setup, status, started_at, updated_at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8)",
-        params![run.id, run.graph, run.path.to_string_lossy(), run.graph_hash, digest, run.parent, encode(&run.setup)?, started_at.to_string()],
-    )?;
-    Ok(transaction.last_insert_rowid())
+    transaction
+        .prepare_cached("INSERT OR IGNORE INTO starpath_sources VALUES (?, ?)")?
+        .execute([&digest, &files])?;
+    let insert = "INSERT INTO starpath_runs (id, graph, path, graph_hash, sources, parent, setup, status, started_at, updated_at)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8)";
+    Ok(transaction.prepare_cached(insert)?.insert(params![
+        run.run_id,
+        run.graph,
+        run.path.to_string_lossy(),
+        run.graph_hash,
+        digest,
+        run.parent_run_id,
+        encode(&run.setup)?,
+        run.started_at.as_microsecond(),
+    ])?)
 }

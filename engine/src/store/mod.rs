@@ -3,19 +3,25 @@
 //! Every table's name starts with `starpath_`, so the file can be shared with Stargraph's.
 
 mod journal;
+mod list;
 mod owner;
+mod prune;
 mod read;
 mod records;
 mod schema;
+mod stargraph;
+mod stop;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub use journal::Journal;
+pub use list::Filter;
 pub use records::{Effect, Memory, NewRun, Run, Settled, Usage};
+pub use stop::STOPPED;
 
 use crate::platform;
 
@@ -27,7 +33,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Store {
     path: PathBuf,
     connection: Mutex<Connection>,
-    owner: owner::Owner,
+    /// A scratch journal has none, as no other process can see it.
+    owner: Option<owner::Owner>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +45,15 @@ pub enum Error {
     AmbiguousRun(String),
     #[error("the journal has format {0}, and this starpath reads up to {max}; use a newer starpath", max = schema::FORMAT)]
     NewerFormat(u32),
-    #[error("the journal cannot be used: {0}")]
+    #[error("the run `{0}` is running in another process")]
+    Taken(String),
+    #[error(
+        "the run `{0}` was stored by Stargraph, without its graph, so it can only be listed and inspected"
+    )]
+    StargraphRun(String),
+    #[error("this is another program's database, not a journal; name another file with --db")]
+    Foreign,
+    #[error("the journal {}: {}", trouble(.0), .0)]
     Sqlite(#[from] rusqlite::Error),
     #[error("the journal cannot be used: {0}")]
     Io(#[from] std::io::Error),
@@ -66,8 +81,15 @@ impl Store {
             return Ok(None);
         }
         let store = Self::connect(path)?;
-        let is_ours = schema::is_present(&store.connection())?;
-        Ok(is_ours.then_some(store))
+        let holds_runs = !store.run_tables()?.is_empty();
+        Ok(holds_runs.then_some(store))
+    }
+
+    /// A journal in memory, for an execution that must leave no trace.
+    pub fn scratch() -> Result<Self> {
+        let mut connection = Connection::open_in_memory()?;
+        schema::prepare(&mut connection)?;
+        Ok(Self { path: PathBuf::new(), connection: Mutex::new(connection), owner: None })
     }
 
     fn connect(path: &Path) -> Result<Self> {
@@ -76,7 +98,9 @@ impl Store {
             OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
         )?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
-        Ok(Self { path: path.to_owned(), connection: Mutex::new(connection), owner: owner::Owner::new(path) })
+        // Owners must meet in one folder, however each of them names the file.
+        let owner = Some(owner::Owner::new(&path.canonicalize()?));
+        Ok(Self { path: std::path::absolute(path)?, connection: Mutex::new(connection), owner })
     }
 
     pub fn path(&self) -> &Path {
@@ -85,6 +109,17 @@ impl Store {
 
     fn connection(&self) -> MutexGuard<'_, Connection> {
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn trouble(error: &rusqlite::Error) -> &'static str {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => "cannot be written; the disk may be full",
+        Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => "is read-only",
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => "is locked by another program",
+        Some(ErrorCode::DatabaseCorrupt) => "is damaged or cut short",
+        Some(ErrorCode::NotADatabase) => "is not an SQLite database",
+        _ => "cannot be used",
     }
 }
 

@@ -3,14 +3,14 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, PoisonError};
 
 use crate::platform;
 
 pub(super) struct Owner {
     folder: PathBuf,
-    pub(super) id: String,
-    lock: OnceLock<File>,
+    id: String,
+    lock: Mutex<Option<File>>,
 }
 
 impl Owner {
@@ -18,18 +18,19 @@ impl Owner {
         Self {
             folder: store.with_added_extension("owners"),
             id: uuid::Uuid::new_v4().to_string(),
-            lock: OnceLock::new(),
+            lock: Mutex::default(),
         }
     }
 
     /// Must come before a run is stored as running.
-    pub(super) fn announce(&self) -> io::Result<()> {
-        if self.lock.get().is_none() {
+    pub(super) fn announce(&self) -> io::Result<&str> {
+        let mut lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
+        if lock.is_none() {
             let file = platform::open_private(&self.folder.join(&self.id))?;
             file.lock()?;
-            _ = self.lock.set(file);
+            *lock = Some(file);
         }
-        Ok(())
+        Ok(&self.id)
     }
 
     pub(super) fn is_alive(&self, id: &str) -> bool {
@@ -39,7 +40,7 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        if self.lock.take().is_some() {
+        if self.lock.get_mut().is_ok_and(|lock| lock.take().is_some()) {
             _ = fs::remove_file(self.folder.join(&self.id));
         }
     }

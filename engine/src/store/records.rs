@@ -1,20 +1,25 @@
 //! What the journal holds, as plain data.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{Error, Result};
 pub use crate::machine::Usage;
 use crate::machine::{Pending, Status, Step};
 use crate::rules::Facts;
 use crate::sources::Snapshot;
 use crate::value::{Map, Value};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
+    /// Its row in our tables, once it has one.
     #[serde(skip)]
-    pub(super) number: i64,
+    pub(super) number: Option<i64>,
+    #[serde(skip)]
+    pub(super) turn: i64,
     pub run_id: String,
     /// The graph's name.
     pub graph: String,
@@ -27,6 +32,8 @@ pub struct Run {
     pub usage: Usage,
     pub error: Option<String>,
     pub pending: Option<Pending>,
+    /// When the pending question times out.
+    pub deadline: Option<Timestamp>,
     /// The run that this one was forked from.
     pub parent_run_id: Option<String>,
     /// How it was started, as far as that bears on executing it again.
@@ -62,8 +69,38 @@ pub struct Effect {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Settled {
-    Value { value: Value, usage: Usage },
-    Failure { message: String, is_fatal: bool },
+    Value {
+        value: Value,
+        usage: Usage,
+    },
+    /// A value with markers in place of its secrets.
+    Masked {
+        value: Value,
+        usage: Usage,
+    },
+    Failure {
+        message: String,
+        is_fatal: bool,
+    },
+}
+
+impl Run {
+    pub fn duration(&self) -> Duration {
+        self.updated_at.duration_since(self.started_at).try_into().unwrap_or_default()
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Timestamp::now())
+    }
+
+    /// Whether Python Stargraph stored it. Such a run can be read, but not executed again.
+    pub fn is_stargraphs(&self) -> bool {
+        self.number.is_none()
+    }
+
+    pub(super) fn row(&self) -> Result<i64> {
+        self.number.ok_or_else(|| Error::StargraphRun(self.run_id.clone()))
+    }
 }
 
 impl Memory {

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{Error, Result};
+use super::{Error, Result, stargraph};
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -12,6 +12,7 @@ CREATE TABLE starpath_format (version INTEGER NOT NULL);
 -- The files that a graph was loaded from, once however many runs use them.
 CREATE TABLE starpath_sources (digest TEXT PRIMARY KEY, files TEXT NOT NULL);
 
+-- Times are microseconds since 1970. `turn` counts the times that a process has taken the run over.
 CREATE TABLE starpath_runs (
     number INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -23,17 +24,22 @@ CREATE TABLE starpath_runs (
     setup TEXT NOT NULL,
     status TEXT NOT NULL,
     owner TEXT,
-    started_at TEXT NOT NULL,
-    updated_at TEXT NOT NULL,
+    turn INTEGER NOT NULL DEFAULT 0,
+    stop_as TEXT,
+    started_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
     steps INTEGER NOT NULL DEFAULT 0,
     tokens INTEGER NOT NULL DEFAULT 0,
     cost_usd REAL NOT NULL DEFAULT 0,
     error TEXT,
-    pending TEXT
+    pending TEXT,
+    deadline INTEGER
 );
 CREATE INDEX starpath_runs_by_status ON starpath_runs (status, number);
+CREATE INDEX starpath_runs_by_deadline ON starpath_runs (deadline) WHERE deadline IS NOT NULL;
 
 -- A JSON list of consecutive steps, of which the first has the number `first`.
+-- Those from the next row's `first` on, or past the run's `steps`, were taken back.
 CREATE TABLE starpath_steps (run INTEGER NOT NULL, first INTEGER NOT NULL, steps TEXT NOT NULL, PRIMARY KEY (run, first));
 
 -- The state and the facts after `steps` steps.
@@ -56,9 +62,12 @@ pub(super) fn is_present(connection: &Connection) -> Result<bool> {
 
 pub(super) fn prepare(connection: &mut Connection) -> Result<()> {
     if !is_present(connection)? {
-        // No run is at stake yet, so making the tables need not wait for the disk.
-        let is_empty =
+        let is_empty: bool =
             connection.query_row("SELECT count(*) = 0 FROM sqlite_master", [], |row| row.get(0))?;
+        if !is_empty && !stargraph::is_present(connection)? && !is_present(connection)? {
+            return Err(Error::Foreign);
+        }
+        // No run is at stake yet, so making the tables need not wait for the disk.
         connection.pragma_update(None, "synchronous", if is_empty { "OFF" } else { "FULL" })?;
         connection.pragma_update(None, "journal_mode", "WAL")?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;

@@ -1,0 +1,94 @@
+//! What a counterfactual changes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::closest;
+use crate::graph::{Graph, Node, sha256_hex};
+use crate::rules::Fact;
+use crate::value::{Map, Str, Type, Value};
+
+/// Its keys are Stargraph's, and any of them may be null.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mutation {
+    pub state_overrides: Map,
+    pub facts_assert: Vec<Map>,
+    /// Each takes away the facts that have its name and all of its slots.
+    pub facts_retract: Vec<Map>,
+    pub rule_pack_version: Option<Str>,
+    /// Outputs by node, written as fixtures are.
+    pub node_output_overrides: Map,
+    /// Answers, by the number of the step that asked.
+    pub respond_payloads: BTreeMap<usize, Value>,
+}
+
+impl Mutation {
+    pub fn read(value: &Value) -> Result<Self, String> {
+        let given = match value {
+            Value::Null => return Ok(Self::default()),
+            Value::Map(map) => map.iter().filter(|(_, part)| **part != Value::Null),
+            _ => {
+                return Err(
+                    "a mutation is a mapping, such as {\"state_overrides\": {\"verdict\": \"pass\"}}"
+                        .to_owned(),
+                );
+            }
+        };
+        // Alone first, so that an error can name its key.
+        for (key, part) in given.clone() {
+            Value::map([(key.clone(), part.clone())])
+                .deserialize_into::<Self>()
+                .map_err(|error| format!("`{key}`: {error}"))?;
+        }
+        Value::map(given.map(|(key, part)| (key.clone(), part.clone())))
+            .deserialize_into()
+            .map_err(|error| error.to_string())
+    }
+
+    /// Fails unless every name in it is one that `graph` has.
+    pub fn check(&self, graph: &Graph) -> Result<(), String> {
+        graph.state.initial(&self.state_overrides).map_err(|why| format!("`state_overrides`: {why}"))?;
+        facts(&self.facts_assert).and(facts(&self.facts_retract))?;
+        if self.rule_pack_version.is_some() && graph.packs.is_empty() {
+            return Err("`rule_pack_version`: the graph mounts no pack".to_owned());
+        }
+        match self.node_output_overrides.keys().find(|path| node_at(graph, path).is_none()) {
+            None => Ok(()),
+            Some(path) => {
+                let near = closest(path, graph.node_names()).map(|near| format!("; did you mean `{near}`?"));
+                Err(format!("`node_output_overrides`: there is no node `{path}`{}", near.unwrap_or_default()))
+            }
+        }
+    }
+
+    /// The `graph_hash` of a fork of the graph with this hash.
+    pub fn derived_hash(&self, graph_hash: &str) -> String {
+        let mut canonical = serde_json::json!(["counterfactual", graph_hash, self]);
+        canonical.sort_all_objects();
+        sha256_hex(canonical.to_string())
+    }
+}
+
+/// Reads `{"template": NAME, "slots": {...}}`, or the same with the slots beside the name.
+pub(super) fn facts(records: &[Map]) -> Result<Vec<Fact>, String> {
+    let fact = |record: &Map| {
+        let mut rest = record.clone();
+        let name = rest.shift_remove("template").or_else(|| rest.shift_remove("fact"));
+        let slots = rest.shift_remove("slots").unwrap_or_else(|| rest.into());
+        match name {
+            Some(Value::Text(name)) if Type::MAP.admits(&slots) => Ok(Fact { name, slots }),
+            _ => Err("a fact is written {\"template\": NAME, \"slots\": {...}}".to_owned()),
+        }
+    };
+    records.iter().map(fact).collect()
+}
+
+/// The node at a path such as `parent/child`, and the graph that it is in.
+pub(super) fn node_at<'g>(graph: &'g Graph, path: &str) -> Option<(&'g Graph, &'g Node)> {
+    graph.node(path).map(|node| (graph, node)).or_else(|| {
+        let (parent, rest) = path.split_once('/')?;
+        node_at(graph.node(parent)?.child.as_deref()?, rest)
+    })
+}
