@@ -4,6 +4,7 @@ mod check;
 mod dap;
 mod diff;
 mod generated;
+mod journal;
 mod lsp;
 mod models;
 mod new;

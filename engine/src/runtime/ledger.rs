@@ -88,8 +88,7 @@ impl Ledger {
             .chain([(&*pending.node, &question.schema, &answer.value)])
             .filter(|(_, schema, _)| Question::is_secret(schema))
         {
-            // As text, so that a number is hidden too.
-            self.redaction.hide(name, &secret.to_text().into());
+            self.redaction.hide_answer(name, secret);
         }
         let request = self.known.get(key).map(|asked| asked.request.clone()).unwrap_or_default();
         let result = Some(Settled::Value { value: Value::from_serialize(answer), usage: Usage::default() });

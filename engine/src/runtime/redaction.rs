@@ -23,6 +23,8 @@ pub(super) struct Redaction {
     fields: Vec<GlobMatcher>,
     /// Each marker with its secret, the longest secret first.
     secrets: Vec<(String, Str)>,
+    /// Secret answers, which are hidden as whole values too, however short they are and whatever their type.
+    answers: Vec<(Value, Value)>,
 }
 
 pub(super) fn marker(name: &str) -> String {
@@ -41,7 +43,7 @@ impl Redaction {
         let glob = |text: &Str| Glob::new(text).or_else(|_| Glob::new(&globset::escape(text))).ok();
         let mut redaction = Self {
             fields: globs.filter_map(glob).map(|it| it.compile_matcher()).collect(),
-            secrets: Vec::new(),
+            ..Self::default()
         };
         for (name, key) in std::env::vars_os() {
             if let Some((name, key)) =
@@ -69,8 +71,17 @@ impl Redaction {
         }
     }
 
+    pub(super) fn hide_answer(&mut self, name: &str, answer: &Value) {
+        self.hide(name, answer);
+        self.answers.extend(answer.is_truthy().then(|| (marker(name).into(), answer.clone())));
+    }
+
+    fn is_idle(&self) -> bool {
+        self.secrets.is_empty() && self.answers.is_empty()
+    }
+
     /// From now on, hides each text in `value` wherever it turns up.
-    pub(super) fn hide(&mut self, name: &str, value: &Value) {
+    fn hide(&mut self, name: &str, value: &Value) {
         match value {
             Value::Map(map) => map.iter().for_each(|(key, part)| self.hide(&format!("{name}.{key}"), part)),
             Value::List(items) => {
@@ -126,11 +137,13 @@ impl Redaction {
 
     /// `value` with markers for the secrets in its text.
     pub(super) fn value(&self, value: &Value) -> Value {
-        if self.secrets.is_empty() {
-            value.clone()
-        } else {
-            map_text(value, &|text| self.text(text).as_ref().into())
+        if self.is_idle() {
+            return value.clone();
         }
+        let whole = |part: &Value| {
+            self.answers.iter().find(|(_, answer)| answer == part).map(|(marker, _)| marker.clone())
+        };
+        rewrite(value, &whole, &|text| self.text(text).as_ref().into())
     }
 
     /// As [`value`](Self::value), for the part of a state at the dotted `path`.
@@ -153,7 +166,7 @@ impl Redaction {
 
     /// Learns the secrets that `step` writes, and hides them.
     pub(super) fn step(&mut self, step: &mut Step) {
-        if !self.has_fields() && self.secrets.is_empty() {
+        if !self.has_fields() && self.is_idle() {
             return;
         }
         // An AgentLoom step writes its result twice: to its output, then to its record under `steps`.
@@ -232,7 +245,10 @@ impl Redaction {
 
     /// `value` with the secrets that are known in place of their markers.
     pub(super) fn restore(&self, value: &Value) -> Value {
-        map_text(value, &|text| {
+        let whole = |part: &Value| {
+            self.answers.iter().find(|(marker, _)| marker == part).map(|(_, answer)| answer.clone())
+        };
+        rewrite(value, &whole, &|text| {
             self.secrets
                 .iter()
                 .fold(text.to_string(), |text, (marker, secret)| text.replace(marker, secret))
@@ -241,13 +257,16 @@ impl Redaction {
     }
 }
 
-fn map_text(value: &Value, change: &impl Fn(&Str) -> Str) -> Value {
-    match value {
+/// `value` with the parts that `whole` replaces, and each other text changed.
+fn rewrite(value: &Value, whole: &impl Fn(&Value) -> Option<Value>, change: &impl Fn(&Str) -> Str) -> Value {
+    whole(value).unwrap_or_else(|| match value {
         Value::Text(text) => change(text).into(),
-        Value::List(items) => Value::list(items.iter().map(|item| map_text(item, change))),
-        Value::Map(map) => Value::map(map.iter().map(|(key, item)| (change(key), map_text(item, change)))),
+        Value::List(items) => Value::list(items.iter().map(|item| rewrite(item, whole, change))),
+        Value::Map(map) => {
+            Value::map(map.iter().map(|(key, item)| (change(key), rewrite(item, whole, change))))
+        }
         other => other.clone(),
-    }
+    })
 }
 
 fn join(path: &str, key: &str) -> String {

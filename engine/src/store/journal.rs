@@ -21,7 +21,7 @@ const ROW_BYTES: usize = 16 << 10;
 const COMMIT_BYTES: usize = 4 << 20;
 const COMMIT_AFTER: Duration = Duration::from_millis(250);
 /// A snapshot is taken once the changes since the last outweigh it this many times, and fill some rows.
-const SNAPSHOT_RATIO: usize = 2;
+const SNAPSHOT_RATIO: usize = 3;
 
 pub struct Journal {
     store: Arc<Store>,
@@ -54,7 +54,7 @@ struct Batch {
 impl Journal {
     /// Nothing is stored before the first commit, so a run without effects takes only one.
     pub fn start(store: Arc<Store>, new: NewRun) -> Result<Self> {
-        let now = Timestamp::now();
+        let now = now();
         let run = Run {
             number: None,
             turn: 0,
@@ -180,7 +180,7 @@ impl Journal {
         // To ask a question again does not give more time for it.
         if run.pending.as_ref().map(|it| &it.key) != pending.map(|it| &it.key) {
             let timeout = pending.and_then(|it| Duration::try_from_secs_f64(it.question.timeout_s?).ok());
-            run.deadline = timeout.and_then(|timeout| Timestamp::now().checked_add(timeout).ok());
+            run.deadline = timeout.and_then(|timeout| now().checked_add(timeout).ok());
         }
         (run.status, run.error, run.pending) =
             (ending.status(), ending.error().map(str::to_owned), pending.cloned());
@@ -196,7 +196,7 @@ impl Journal {
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        self.run.updated_at = Timestamp::now();
+        self.run.updated_at = now();
         let (run, is_running) = (&self.run, self.run.status == Status::Running);
         let owner = if is_running { self.owner()? } else { None };
         let mut connection = self.store.connection();
@@ -259,10 +259,8 @@ impl Batch {
             )?;
         }
         for (first, row) in &self.rows {
-            execute(
-                "INSERT INTO starpath_steps VALUES (?, ?, ? || ']')",
-                params![run, *first as i64, String::from_utf8_lossy(row)],
-            )?;
+            let packed = lz4_flex::block::compress_prepend_size(&[row, &b"]"[..]].concat());
+            execute("INSERT INTO starpath_steps VALUES (?, ?, ?)", params![run, *first as i64, packed])?;
         }
         for (steps, memory) in &self.snapshots {
             execute("INSERT INTO starpath_snapshots VALUES (?, ?, ?)", params![run, *steps as i64, memory])?;
@@ -275,6 +273,11 @@ impl Batch {
         }
         Ok(())
     }
+}
+
+/// As precise as the journal keeps it, so that a run reads back as it was written.
+fn now() -> Timestamp {
+    Timestamp::from_microsecond(Timestamp::now().as_microsecond()).unwrap_or_default()
 }
 
 fn insert(transaction: &Transaction, run: &Run, sources: &Snapshot) -> Result<i64> {

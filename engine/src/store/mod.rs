@@ -28,7 +28,7 @@ use crate::platform;
 /// Where runs are kept unless the user says otherwise.
 pub const DEFAULT_PATH: &str = ".stargraph/run.sqlite";
 
-const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Store {
     path: PathBuf,
@@ -71,7 +71,7 @@ impl Store {
             platform::open_private(path)?;
         }
         let store = Self::connect(path)?;
-        schema::prepare(&mut store.connection())?;
+        schema::prepare(&mut store.connection(), store.owner.as_ref())?;
         Ok(store)
     }
 
@@ -81,6 +81,7 @@ impl Store {
             return Ok(None);
         }
         let store = Self::connect(path)?;
+        schema::refuse_foreign(&store.connection())?;
         let holds_runs = !store.run_tables()?.is_empty();
         Ok(holds_runs.then_some(store))
     }
@@ -88,7 +89,7 @@ impl Store {
     /// A journal in memory, for an execution that must leave no trace.
     pub fn scratch() -> Result<Self> {
         let mut connection = Connection::open_in_memory()?;
-        schema::prepare(&mut connection)?;
+        schema::prepare(&mut connection, None)?;
         Ok(Self { path: PathBuf::new(), connection: Mutex::new(connection), owner: None })
     }
 

@@ -33,6 +33,12 @@ impl Owner {
         Ok(&self.id)
     }
 
+    /// Keeps other processes from setting the journal up, for as long as the result is kept.
+    pub(super) fn setting_up(&self) -> io::Result<File> {
+        let file = platform::open_private(&self.folder.join("setup"))?;
+        file.lock().map(|()| file)
+    }
+
     pub(super) fn is_alive(&self, id: &str) -> bool {
         File::open(self.folder.join(id)).is_ok_and(|file| file.try_lock_shared().is_err())
     }

@@ -33,7 +33,7 @@ impl Store {
         while let Some(row) = rows.next()? {
             let first = row.get::<_, i64>(0)? as usize;
             steps.truncate(first.saturating_sub(range.start));
-            let numbered = (first..).zip(decode::<Vec<Step>>(&row.get::<_, String>(1)?)?);
+            let numbered = (first..).zip(unpack(&row.get::<_, Vec<u8>>(1)?)?);
             steps.extend(numbered.filter(|(number, _)| range.contains(number)).map(|(_, step)| step));
         }
         Ok(steps)
@@ -68,4 +68,10 @@ impl Store {
         });
         effects?.collect()
     }
+}
+
+fn unpack(packed: &[u8]) -> Result<Vec<Step>> {
+    let json = lz4_flex::block::decompress_size_prepended(packed)
+        .map_err(<serde_json::Error as serde::de::Error>::custom)?;
+    decode(&String::from_utf8_lossy(&json))
 }

@@ -2,6 +2,7 @@
 
 use rusqlite::{Connection, TransactionBehavior};
 
+use super::owner::Owner;
 use super::{Error, Result, stargraph};
 
 pub(super) const FORMAT: u32 = 1;
@@ -38,9 +39,9 @@ CREATE TABLE starpath_runs (
 CREATE INDEX starpath_runs_by_status ON starpath_runs (status, number);
 CREATE INDEX starpath_runs_by_deadline ON starpath_runs (deadline) WHERE deadline IS NOT NULL;
 
--- A JSON list of consecutive steps, of which the first has the number `first`.
+-- A JSON list of consecutive steps, as an LZ4 block after its size, of which the first has the number `first`.
 -- Those from the next row's `first` on, or past the run's `steps`, were taken back.
-CREATE TABLE starpath_steps (run INTEGER NOT NULL, first INTEGER NOT NULL, steps TEXT NOT NULL, PRIMARY KEY (run, first));
+CREATE TABLE starpath_steps (run INTEGER NOT NULL, first INTEGER NOT NULL, steps BLOB NOT NULL, PRIMARY KEY (run, first));
 
 -- The state and the facts after `steps` steps.
 CREATE TABLE starpath_snapshots (run INTEGER NOT NULL, steps INTEGER NOT NULL, memory TEXT NOT NULL, PRIMARY KEY (run, steps));
@@ -60,15 +61,27 @@ pub(super) fn is_present(connection: &Connection) -> Result<bool> {
     }
 }
 
-pub(super) fn prepare(connection: &mut Connection) -> Result<()> {
+/// Fails if the database has tables, but neither ours nor Stargraph's.
+pub(super) fn refuse_foreign(connection: &Connection) -> Result<()> {
+    let is_foreign =
+        !is_empty(connection)? && !is_present(connection)? && !stargraph::is_present(connection)?;
+    if is_foreign { Err(Error::Foreign) } else { Ok(()) }
+}
+
+fn is_empty(connection: &Connection) -> Result<bool> {
+    Ok(connection.query_row("SELECT count(*) = 0 FROM sqlite_master", [], |row| row.get(0))?)
+}
+
+pub(super) fn prepare(connection: &mut Connection, owner: Option<&Owner>) -> Result<()> {
     if !is_present(connection)? {
-        let is_empty: bool =
-            connection.query_row("SELECT count(*) = 0 FROM sqlite_master", [], |row| row.get(0))?;
-        if !is_empty && !stargraph::is_present(connection)? && !is_present(connection)? {
-            return Err(Error::Foreign);
+        refuse_foreign(connection)?;
+        // SQLite does not wait for its own lock while it changes to WAL mode.
+        let _alone = owner.map(Owner::setting_up).transpose()?;
+        // An empty file needs no rollback journal, and new tables are synced with the first run in them.
+        if is_empty(connection)? {
+            connection.pragma_update(None, "journal_mode", "MEMORY")?;
         }
-        // No run is at stake yet, so making the tables need not wait for the disk.
-        connection.pragma_update(None, "synchronous", if is_empty { "OFF" } else { "FULL" })?;
+        connection.pragma_update(None, "synchronous", "NORMAL")?;
         connection.pragma_update(None, "journal_mode", "WAL")?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         if !is_present(&transaction)? {

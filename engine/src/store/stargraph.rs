@@ -9,13 +9,13 @@ use crate::machine::{Step, Transition};
 use crate::value::{FieldPath, Map, Value};
 
 /// Its runs, in the columns of `starpath_runs`. Only its server notes how a run ended; a run of its command
-/// line is done if its last checkpoint halts.
+/// line counts as done unless its last checkpoint goes to a node that never ran.
 pub(super) const RUNS: &str = "(
 SELECT number, run_id AS id, '(stargraph)' AS graph, '' AS path, graph_hash, parent, '{}' AS setup,
     coalesce(
         (SELECT CASE WHEN status IN ('done', 'failed') THEN status END FROM runs WHERE runs.run_id = latest.run_id),
-        (SELECT 'done' FROM checkpoints WHERE rowid = number AND CAST(next_action AS TEXT) ->> 'kind' = 'halt'),
-        'interrupted'
+        (SELECT 'interrupted' FROM checkpoints WHERE rowid = number AND CAST(next_action AS TEXT) ->> 'kind' = 'goto'),
+        'done'
     ) AS status,
     NULL AS owner, NULL AS turn, started_at, updated_at, steps, 0 AS tokens, 0.0 AS cost_usd,
     NULL AS error, NULL AS pending, NULL AS deadline
