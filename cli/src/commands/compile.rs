@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use starpath_engine::formats::compile;
+use starpath_engine::formats::compile_to_text;
 use starpath_engine::graph::Dialect;
-use starpath_engine::syntax::to_yaml;
 
 use crate::args;
 use crate::exit::{Exit, Failure};
@@ -23,18 +22,6 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     let graph = args::load(&args.graph)?.graph;
     let prefix = if graph.dialect == Dialect::Authoring { "authoring: " } else { "" };
     args::require_readable(&graph).map_err(|error| Failure(format!("{prefix}{error}")))?;
-    let mut out = to_yaml(&compile(&graph));
-    if args.show_clips {
-        out.push_str("\n# Rules as CLIPS:\n");
-        for rule in &graph.rules {
-            let line = format!("{}: {}", rule.id, rule.to_clips());
-            // A line break in a value would end the comment.
-            out += &format!(
-                "#   {}\n",
-                line.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ")
-            );
-        }
-    }
-    output::print_raw(&out)?;
+    output::print_raw(&compile_to_text(&graph, args.show_clips))?;
     Ok(Exit::Done)
 }

@@ -14,7 +14,7 @@ use crate::rules::expression::Language;
 use crate::shape::{Data, Key, Member, Record, Role, Setting, Shape};
 
 /// The target that ends the run, even if a node has this name.
-const DONE: &str = "done";
+pub const DONE: &str = "done";
 
 pub(super) static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
     let target = Shape::Text(Role::RouteTarget);

@@ -3,6 +3,7 @@
 use crate::graph::{Action, Dialect, Field, Graph, Initial, Node, Rule};
 use crate::rules::{Condition, Constraint, NODE_FACT};
 use crate::shape::{Data, Role, Setting};
+use crate::syntax::to_yaml;
 use crate::value::{Map, Str, Value};
 
 /// The IR of an authored graph. The other dialects come back as they were read, aliases expanded.
@@ -20,6 +21,20 @@ pub fn compile(graph: &Graph) -> Value {
         ("rules", Value::list(graph.rules.iter().map(rule))),
     ];
     Value::map(parts.into_iter().chain(lm))
+}
+
+/// [`compile`] as YAML, and if asked each rule as CLIPS in a comment.
+pub fn compile_to_text(graph: &Graph, with_clips: bool) -> String {
+    let mut out = to_yaml(&compile(graph));
+    if with_clips {
+        out.push_str("\n# Rules as CLIPS:\n");
+        for rule in &graph.rules {
+            // A line break in a value would end the comment.
+            let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+            out += &format!("#   {}\n", format!("{}: {}", rule.id, rule.to_clips()).replace(is_break, " "));
+        }
+    }
+    out
 }
 
 fn field(field: &Field) -> Value {

@@ -1,6 +1,6 @@
 //! Which dialect a file is in.
 
-use crate::catalog::{Family, KindId, find_kind};
+use crate::catalog::{Family, KindId, find_kind, kinds};
 use crate::graph::Dialect;
 use crate::syntax::Node;
 
@@ -9,7 +9,9 @@ pub fn detect(root: &Node) -> Option<Dialect> {
     let has = |key: &str| root.get(key).is_some();
     let names = |node: &Node, key: &str, family: Family| {
         let name = node.get(key).and_then(Node::scalar);
-        name.is_some_and(|name| find_kind(family, &name.text).id != KindId::Unknown)
+        // An editor needs to know while the first node's kind is still being typed.
+        let is_begun = |name: &str| kinds(family).iter().any(|kind| kind.name.starts_with(name));
+        name.is_some_and(|name| is_begun(&name.text) || find_kind(family, &name.text).id != KindId::Unknown)
     };
     let is_node = |node: &Node| names(node, "kind", Family::Stargraph);
     let is_step = |node: &Node| node.get("id").is_some() && names(node, "type", Family::AgentLoom);

@@ -4,9 +4,10 @@ mod agentloom;
 mod authoring;
 mod compile;
 mod detect;
+pub mod edit;
 mod ir;
 mod loader;
-mod packs;
+pub mod packs;
 pub mod python;
 mod stargraph;
 
@@ -14,7 +15,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use compile::compile;
+pub use authoring::DONE;
+pub use compile::{compile, compile_to_text};
 pub use detect::{detect, guess};
 
 use crate::graph::{Dialect, Graph};

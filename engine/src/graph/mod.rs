@@ -142,6 +142,14 @@ impl Graph {
         self.node_id(name).map(|id| &self.nodes[id])
     }
 
+    /// The node at a path such as `parent/child`, with the graph that it is in.
+    pub fn node_at(&self, path: &str) -> Option<(&Self, &Node)> {
+        self.node(path).map(|node| (self, node)).or_else(|| {
+            let (parent, rest) = path.split_once('/')?;
+            self.node(parent)?.child.as_ref()?.node_at(rest)
+        })
+    }
+
     pub fn node_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.nodes.iter().map(|node| node.id.as_str())
     }

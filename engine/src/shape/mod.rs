@@ -144,6 +144,11 @@ impl Shape {
         Self::map(Role::Plain, Self::Any)
     }
 
+    /// The shapes of which a value may have any one.
+    pub fn options(&self) -> &[Self] {
+        if let Self::Either(options) = self { options } else { std::slice::from_ref(self) }
+    }
+
     /// Whether `node` is a scalar, a list or a mapping, as this shape wants.
     pub fn has_outline_of(&self, node: &Node) -> bool {
         match (self, &node.kind) {

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, io};
 
-use super::{Sources, resolve};
+use super::{Sources, is_yaml, resolve};
 use crate::limits;
 
 /// The file system and this process's environment.
@@ -43,6 +43,11 @@ impl Sources for Disk {
             fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path()).collect();
         paths.sort();
         paths
+    }
+
+    fn yaml_files_under(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = ignore::WalkBuilder::new(folder).require_git(false).build().flatten();
+        entries.map(ignore::DirEntry::into_path).filter(|path| is_yaml(path)).collect()
     }
 
     fn working_dir(&self) -> &Path {

@@ -21,10 +21,23 @@ pub trait Sources: Sync {
     /// The entries of a folder, in order; none if it cannot be read.
     fn list(&self, folder: &Path) -> Vec<PathBuf>;
 
+    fn yaml_files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        self.list(folder).into_iter().filter(|path| is_yaml(path)).collect()
+    }
+
+    /// Those in its subfolders too, as far as they are known, and neither hidden nor ignored by Git.
+    fn yaml_files_under(&self, folder: &Path) -> Vec<PathBuf> {
+        self.yaml_files_in(folder)
+    }
+
     fn working_dir(&self) -> &Path;
 
     /// The folders in which a graph in `folder` finds Python modules, in order.
     fn module_roots(&self, folder: &Path) -> Vec<PathBuf>;
+}
+
+pub fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
 }
 
 /// `path` as seen from `base`, with `.` and `..` worked out.

@@ -33,12 +33,24 @@ impl Source {
         self.text.get(span.range()).unwrap_or_default()
     }
 
-    pub fn position(&self, offset: u32) -> Position {
-        let starts = self.line_starts.get_or_init(|| {
-            let ends = self.text.match_indices(['\n', '\r']).map(|(at, _)| at);
+    /// The offset of each line. A line ends with `\n`, `\r\n` or `\r`.
+    pub fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let ends = memchr::memchr2_iter(b'\n', b'\r', self.text.as_bytes());
             let ends = ends.filter(|at| !self.text[*at..].starts_with("\r\n"));
             [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect()
-        });
+        })
+    }
+
+    /// The line that holds `offset`, without its line break.
+    pub fn line_at(&self, offset: u32) -> Span {
+        let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset as usize));
+        let start = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
+        Span::new(start, before.len() + after.find(['\n', '\r']).unwrap_or(after.len()))
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let starts = self.line_starts();
         let line = starts.partition_point(|start| *start <= offset);
         let before = self.slice(Span { start: starts[line - 1], end: offset });
         Position { line, column: before.trim_start_matches('\u{feff}').chars().count() + 1 }

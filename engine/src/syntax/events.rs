@@ -117,6 +117,11 @@ fn scalar(value: &str, written: &str, span: Span, style: granit::ScalarStyle, is
 }
 
 impl Event {
+    /// A value that was left out.
+    pub(super) fn nothing() -> Self {
+        Self::Scalar(Scalar { text: Text::verbatim("", Span::default()), style: Style::Plain })
+    }
+
     /// Moves every offset, for text that was read in a changed form.
     pub(super) fn relocate(&mut self, to: impl Fn(u32) -> u32) {
         let span = match self {

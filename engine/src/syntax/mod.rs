@@ -9,11 +9,13 @@ mod events;
 mod pieces;
 mod repair;
 mod scalar;
+mod splice;
 mod text;
 mod tree;
 mod write;
 
 pub use pieces::Cache;
+pub use splice::{add_entries, add_items};
 pub use text::Text;
 pub use tree::{Entry, Kind, Node, Scalar, Style};
 pub use write::{inline_yaml, to_yaml};

@@ -1,5 +1,6 @@
 //! Cuts a file before each top-level key and each of their items, and parses the pieces apart.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::build::Builder;
 use super::events::Event;
 use super::repair::{self, Parsed};
-use super::{Document, content_start};
+use super::{Document, Scalar, Style, content_start};
 use crate::diagnostic::{Code, Diagnostic, Span};
 
 /// The pieces of the text that was parsed last.
@@ -51,9 +52,9 @@ impl Cache {
         for section in sections {
             let head = self.piece(text, &section.head, builder);
             let (base, entry) = (section.head.start as u32, contents(&head, false, &section.head, builder));
-            let (Some(first), [key @ Event::Scalar(_), Event::Scalar(_)]) = (section.items.first(), entry)
+            let (Some(first), [key @ Event::Scalar(_), Event::Scalar(_)]) = (section.items.first(), &*entry)
             else {
-                builder.feed(entry, base);
+                builder.feed(&entry, base);
                 continue;
             };
             let start = (first.start + indent(&text[first.clone()])) as u32;
@@ -62,7 +63,7 @@ impl Cache {
             for range in &section.items {
                 let item = self.piece(text, range, builder);
                 let events = contents(&item, section.is_list, range, builder);
-                builder.feed(events, range.start as u32);
+                builder.feed(&events, range.start as u32);
             }
             builder.feed(&[Event::Close(None)], 0);
         }
@@ -101,23 +102,30 @@ fn contents<'a>(
     is_list: bool,
     range: &Range<usize>,
     builder: &mut Builder,
-) -> &'a [Event] {
-    match (&parsed.events[..], is_list) {
+) -> Cow<'a, [Event]> {
+    let (span, message, salvaged) = match (&parsed.events[..], is_list) {
         ([Event::OpenList(_), inner @ .., Event::Close(None)], true)
-        | ([Event::OpenMap(_), inner @ .., Event::Close(None)], false) => return inner,
-        _ if !parsed.problems.is_empty() => {}
+        | ([Event::OpenMap(_), inner @ .., Event::Close(None)], false) => return inner.into(),
+        _ if !parsed.problems.is_empty() => return Cow::default(),
+        ([key @ Event::Scalar(Scalar { text, style: Style::Plain })], false) if repair::is_word(text) => {
+            (Some(text.span), repair::missing_colon(text), vec![key.clone(), Event::nothing()])
+        }
         (events, _) => {
-            let span = match events.first() {
-                Some(Event::Scalar(scalar)) => scalar.text.span.shifted(range.start as u32),
-                _ => Span::new(range.start, range.end),
-            };
+            let span =
+                if let Some(Event::Scalar(scalar)) = events.first() { Some(scalar.text.span) } else { None };
             let message =
                 if is_list { "expected a list item, starting with `- `" } else { "expected `key: value`" };
-            builder.problems.push(Diagnostic::new(Code::YamlSyntax, span, message));
-            builder.damaged.push(Span::new(range.start, range.end));
+            (span, message.to_owned(), Vec::new())
         }
-    }
-    &[]
+    };
+    let whole = Span::new(range.start, range.end);
+    builder.problems.push(Diagnostic::new(
+        Code::YamlSyntax,
+        span.map_or(whole, |it| it.shifted(whole.start)),
+        message,
+    ));
+    builder.damaged.push(whole);
+    salvaged.into()
 }
 
 /// `None` unless the file is one block mapping at the left margin.

@@ -135,9 +135,18 @@ fn complete(text: &str, line: Range<usize>) -> Option<Mend> {
         let message = format!("this `{opener}` is never closed");
         return Some(append(open.iter().rev().map(closer).collect(), body.start + at..body.end, message));
     }
-    let is_word =
-        !written.starts_with('-') && written.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    is_word.then(|| append(":".into(), body.clone(), format!("expected `:` after `{written}`")))
+    is_word(written).then(|| append(":".into(), body.clone(), missing_colon(written)))
+}
+
+/// Whether `text` may be a key that still lacks its colon.
+pub(super) fn is_word(text: &str) -> bool {
+    !text.is_empty()
+        && !text.starts_with('-')
+        && text.chars().all(|c| c.is_alphanumeric() || "_-./$".contains(c))
+}
+
+pub(super) fn missing_colon(key: &str) -> String {
+    format!("expected `:` after `{key}`")
 }
 
 fn remove(text: &str, line: Range<usize>, stop: &Stop) -> Mend {
@@ -214,7 +223,7 @@ fn balanced(mut events: Vec<Event>) -> Vec<Event> {
     }
     for (is_map, children) in open.into_iter().rev() {
         if is_map && children % 2 == 1 {
-            events.extend(super::Node::empty(Span::default()).scalar().cloned().map(Event::Scalar));
+            events.push(Event::nothing());
         }
         events.push(Event::Close(None));
     }

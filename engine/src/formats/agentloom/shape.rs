@@ -21,7 +21,7 @@ pub(in crate::formats) static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
         Key::optional("state", Shape::map(Role::FieldId, Shape::Any), "The first values of the state."),
         Key::optional(
             "state_schema",
-            Shape::map(Role::Plain, redaction),
+            Shape::map(Role::Reads, redaction),
             "Settings for fields, by name or by glob.",
         ),
         Key::required(

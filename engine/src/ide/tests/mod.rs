@@ -1,0 +1,3 @@
+mod structure;
+mod typing;
+mod workspace;

@@ -1,0 +1,167 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::file::{File, Memory};
+use crate::preview::scenario::tests_path;
+use crate::sources::{Source, Sources};
+use crate::value::Str;
+
+/// The disk, with an editor's buffers over it.
+///
+/// A clone is cheap, is not changed by later edits, and shares what has been worked out so far.
+#[derive(Clone)]
+pub struct Workspace {
+    disk: Arc<dyn Sources + Send>,
+    /// The folders that are searched for the users of a name.
+    pub roots: Vec<PathBuf>,
+    buffers: BTreeMap<PathBuf, Buffer>,
+    /// By graph: the scenario to preview, or `None` for no fixtures at all.
+    choices: BTreeMap<PathBuf, Option<Str>>,
+}
+
+#[derive(Clone)]
+struct Buffer {
+    source: Arc<Source>,
+    memory: Arc<Mutex<Memory>>,
+    file: Arc<OnceLock<Option<Arc<File>>>>,
+}
+
+impl Workspace {
+    pub fn new(disk: impl Sources + Send + 'static, roots: Vec<PathBuf>) -> Self {
+        Self { disk: Arc::new(disk), roots, buffers: BTreeMap::new(), choices: BTreeMap::new() }
+    }
+
+    /// Opens or changes a buffer. Like each change, it gives the open files whose answers may now differ.
+    pub fn edit(&mut self, path: &Path, text: impl Into<Arc<str>>) -> Vec<PathBuf> {
+        let memory = self.buffers.remove(path).map(|buffer| buffer.memory).unwrap_or_default();
+        // A test file is known as one only once its graph is.
+        let tests = tests_path(path);
+        let users =
+            self.forget(|its_path, file| its_path == tests || file.is_some_and(|file| file.uses(path)));
+        let buffer = Buffer { source: Source::new(path, text), memory, file: Arc::default() };
+        self.buffers.insert(path.to_owned(), buffer);
+        [path.to_owned()].into_iter().chain(users).collect()
+    }
+
+    pub fn close(&mut self, path: &Path) -> Vec<PathBuf> {
+        self.buffers.remove(path);
+        self.disk_changed()
+    }
+
+    pub fn disk_changed(&mut self) -> Vec<PathBuf> {
+        self.buffers.values_mut().for_each(|buffer| buffer.file = Arc::default());
+        self.buffers.keys().cloned().collect()
+    }
+
+    pub fn choose_scenario(&mut self, graph: &Path, scenario: Option<Str>) -> Vec<PathBuf> {
+        self.choices.insert(graph.to_owned(), scenario);
+        self.forget(|_, file| file.is_some_and(|file| file.graph.source.path == graph))
+    }
+
+    /// Drops the analyses that `is_stale` accepts, and those that are not finished.
+    fn forget(&mut self, is_stale: impl Fn(&Path, Option<&File>) -> bool) -> Vec<PathBuf> {
+        let buffers = self.buffers.iter_mut();
+        let stale =
+            buffers.filter(|(path, it)| it.file.get().is_none_or(|file| is_stale(path, file.as_deref())));
+        let forget = |(path, buffer): (&PathBuf, &mut Buffer)| {
+            buffer.file = Arc::default();
+            path.clone()
+        };
+        stale.map(forget).collect()
+    }
+
+    /// The analysis of a graph, a test file or a fixture file; `None` for any other file.
+    pub fn file(&self, path: &Path) -> Option<Arc<File>> {
+        let Some(buffer) = self.buffers.get(path) else {
+            return File::analyse(self, self.source(path)?, &Arc::default());
+        };
+        buffer.file.get_or_init(|| File::analyse(self, buffer.source.clone(), &buffer.memory)).clone()
+    }
+
+    /// The graph at `path`, or the one that the test or fixture file there is about.
+    pub fn graph_file(&self, path: &Path) -> Option<Arc<File>> {
+        let file = self.file(path)?;
+        if file.is_graph() { Some(file) } else { self.file(&file.graph.source.path) }
+    }
+
+    pub fn source(&self, path: &Path) -> Option<Arc<Source>> {
+        Some(Source::new(path, self.read(path).ok()?))
+    }
+
+    pub(super) fn choice(&self, graph: &Path) -> Option<Option<Str>> {
+        self.choices.get(graph).cloned()
+    }
+
+    /// Every file in the roots or in a buffer, and those that belong with `near` wherever it is.
+    pub(super) fn files(&self, near: Option<&File>) -> Vec<Arc<File>> {
+        let mut paths: BTreeSet<_> =
+            self.roots.iter().flat_map(|root| self.disk.yaml_files_under(root)).collect();
+        paths.extend(self.buffers.keys().cloned());
+        for graph in near.iter().flat_map(|file| file.graph.with_subgraphs()) {
+            paths.extend([graph.source.path.clone(), tests_path(&graph.source.path)]);
+            paths.extend(self.yaml_files_in(graph.source.folder()));
+        }
+        paths.iter().filter_map(|path| self.file(path)).collect()
+    }
+}
+
+impl Sources for Workspace {
+    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+        if let Some(buffer) = self.buffers.get(path) {
+            return Ok(buffer.source.text.clone());
+        }
+        // An editor does not count the byte order mark of a file that it opens.
+        let text = self.disk.read(path)?;
+        Ok(text.strip_prefix('\u{feff}').map(Arc::from).unwrap_or(text))
+    }
+
+    fn list(&self, folder: &Path) -> Vec<PathBuf> {
+        let unsaved = self.buffers.keys().filter(|path| path.parent() == Some(folder)).cloned();
+        unsaved.chain(self.disk.list(folder)).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    fn working_dir(&self) -> &Path {
+        self.disk.working_dir()
+    }
+
+    fn module_roots(&self, folder: &Path) -> Vec<PathBuf> {
+        self.disk.module_roots(folder)
+    }
+}
+
+/// Reads through to a workspace, and notes each path that was asked for, found or not.
+pub(super) struct Tracker<'a> {
+    workspace: &'a Workspace,
+    asked: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl<'a> Tracker<'a> {
+    pub(super) fn new(workspace: &'a Workspace) -> Self {
+        Self { workspace, asked: Mutex::default() }
+    }
+
+    pub(super) fn finish(self) -> BTreeSet<PathBuf> {
+        self.asked.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Sources for Tracker<'_> {
+    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+        self.workspace.read(path)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<PathBuf> {
+        self.workspace.list(folder)
+    }
+
+    fn working_dir(&self) -> &Path {
+        self.workspace.working_dir()
+    }
+
+    fn module_roots(&self, folder: &Path) -> Vec<PathBuf> {
+        self.workspace.module_roots(folder)
+    }
+}
