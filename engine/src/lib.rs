@@ -38,6 +38,8 @@ pub mod ide;
 
 pub mod store;
 
+pub mod registry;
+
 pub mod runtime;
 
 #[cfg(test)]

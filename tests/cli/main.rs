@@ -8,6 +8,7 @@ mod journal;
 mod lsp;
 mod models;
 mod new;
+mod packs;
 mod people;
 mod python;
 mod recordings;

@@ -12,7 +12,9 @@ mod index;
 mod info;
 mod inspect;
 mod lsp;
+mod model;
 mod new;
+mod pack;
 mod preview;
 mod prune;
 mod replay;
@@ -83,6 +85,10 @@ pub(crate) enum Command {
     Tools(tools::Args),
     /// Let this project's starpath.toml grant permissions and name servers
     Trust(trust::Args),
+    /// Pin a governance pack's version in a graph, or remove the pin
+    Pack(pack::Args),
+    /// Roll back an alias in Stargraph's model registry
+    Model(model::Args),
     /// Show the version, the journal and the configured providers
     Info(info::Args),
     /// Run the language server on stdin and stdout
@@ -118,6 +124,8 @@ impl Command {
             Self::Index(args) => index::execute(args),
             Self::Tools(args) => tools::execute(args),
             Self::Trust(args) => trust::execute(args),
+            Self::Pack(args) => pack::execute(args),
+            Self::Model(args) => model::execute(args),
             Self::Info(args) => info::execute(args),
             Self::Lsp(args) => lsp::execute(args),
             Self::Dap(args) => dap::execute(args),

@@ -1,5 +1,7 @@
 //! What the commands print. Data goes to stdout; progress and errors go to stderr.
 
+pub(crate) mod audit;
+mod file;
 pub(crate) mod findings;
 pub(crate) mod log;
 pub(crate) mod progress;
@@ -14,6 +16,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
+
+pub(crate) use file::replace_file;
 
 /// Prints to stdout, in colour only where that is wanted. A reader that has gone away is no error.
 pub(crate) fn print(text: impl Display) -> io::Result<()> {

@@ -46,7 +46,7 @@ pub(crate) fn exit(step: &Step) -> String {
     inert(&match step.transition {
         Transition::Continue if step.to.is_empty() => String::new(),
         Transition::Continue | Transition::Goto | Transition::Retry | Transition::Parallel => {
-            format!("→ {}{by}", step.to.join(", "))
+            format!("→ {}{by}{note}", step.to.join(", "))
         }
         Transition::Halt => format!("halts{by}{note}"),
         Transition::Interrupt => format!("waits for an answer{by}"),

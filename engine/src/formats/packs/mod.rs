@@ -1,7 +1,10 @@
 //! The IR's `governance` mounts, and the packs behind them.
 
 mod find;
+mod pin;
 mod slots;
+
+pub use pin::{Repinned, repin};
 
 use super::loader::reject;
 use crate::diagnostic::{Code, Diagnostic, Name};

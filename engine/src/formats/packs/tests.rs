@@ -60,6 +60,7 @@ fn what_a_run_stores_finds_the_same_pack() {
 fn what_is_outside_the_subset_is_refused_by_name() {
     for (rules, marked, message) in [
         ("\u{feff}(deffunction f () 1)", "deffunction", "`deffunction` is not supported"),
+        ("; old line ends\r(defclass c)", "defclass", "`defclass` is not supported"),
         ("(deftemplate t (multislot m))", "multislot", "`multislot` is not supported"),
         ("(deftemplate t (slot s (range 1 2)))", "range", "`range` is not supported"),
         ("(defrule r ?f <- (a) =>\r\n (retract ?f))", "retract", "`retract` is not supported"),

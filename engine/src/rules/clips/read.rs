@@ -50,7 +50,7 @@ pub(super) fn read(text: &str) -> (Vec<Form>, Option<Problem>) {
         let kind = match c {
             _ if c.is_whitespace() => continue,
             ';' => {
-                at = start + rest.find('\n').unwrap_or(rest.len());
+                at = start + rest.find(['\n', '\r']).unwrap_or(rest.len());
                 continue;
             }
             '(' if open.len() == limits::NESTING => {
