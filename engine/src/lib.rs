@@ -42,5 +42,7 @@ pub mod registry;
 
 pub mod runtime;
 
+pub mod debug;
+
 #[cfg(test)]
 mod testing;

@@ -5,6 +5,7 @@
 
 mod capabilities;
 mod commands;
+pub mod dap;
 mod extensions;
 mod features;
 mod positions;

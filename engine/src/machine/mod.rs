@@ -149,11 +149,15 @@ impl<'g> Machine<'g> {
             self.visits.entry(*node).or_default().count += 1;
         }
         self.observe(&outcomes);
+        let first_state = (self.controls.explain && self.steps == 0).then(|| self.state().clone());
         let mut steps = Vec::with_capacity(outcomes.len());
         self.command = match &self.graph.flow {
             Flow::Rules { .. } => self.finish_routed(outcomes, &mut steps),
             Flow::Layers(layers) => self.finish_layer(layers, outcomes, &mut steps),
         };
+        if let Some(step) = steps.first_mut().or(self.paused.as_deref_mut()) {
+            step.first_state = first_state;
+        }
         self.govern_exits(&mut steps);
         self.steps += steps.len();
         self.enforce_visit_limit();

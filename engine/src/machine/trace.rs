@@ -58,6 +58,9 @@ pub struct Step {
     /// How each rule at this node fared, if that was asked for.
     #[serde(skip)]
     pub account: Vec<Judgement>,
+    /// With the account, in the first step of a graph's run: the state that it began with.
+    #[serde(skip)]
+    pub first_state: Option<Map>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
