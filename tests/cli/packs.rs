@@ -50,6 +50,24 @@ fn a_warning_is_shown_and_kept_with_the_run() {
 }
 
 #[test]
+fn a_fork_runs_under_another_version_of_a_pack() {
+    let project = project();
+    let run = project.run("run g.yaml -i message=hello --json").exits(0).json();
+    let fork = |version: &str| {
+        project.write("m.yaml", &format!("rule_pack_version: '{version}'"));
+        project.run(&format!("replay {} --mutation m.yaml --diff --json", run["run_id"].as_str().unwrap()))
+    };
+    fork("2.0").exits(2).says("there is no version `2.0` of `policy`");
+    let predicted = project.run("counterfactual g.yaml --step 0 --mutate m.yaml").exits(0).stdout;
+
+    project.write("packs/policy/manifest.yaml", "{id: policy, version: '2.0'}");
+    project.write(RULES_FILE, &RULES.replace("warn", "halt"));
+    let forked = fork("2.0").exits(1).says("the rule `loud` of the pack `policy` halts the run");
+    let diff: Json = serde_json::from_str(forked.stdout.lines().next().unwrap()).unwrap();
+    assert!(predicted.ends_with(&format!("={}\n", diff["derived_hash"].as_str().unwrap())));
+}
+
+#[test]
 fn a_pack_that_cannot_be_loaded_is_marked_and_refuses_the_run() {
     let project = project();
     project.write(RULES_FILE, "\n(defglobal ?*x* = 1)");

@@ -87,11 +87,10 @@ impl Launch {
     }
 }
 
-async fn stored(db: &Path, id: &str) -> store::Result<Session> {
+async fn stored(db: &Path, id: &str) -> runtime::Result<Session> {
     let store = Store::open(db)?.ok_or_else(|| store::Error::UnknownRun(id.to_owned()))?;
     let run = store.run(id)?;
-    let (program, replay) =
-        (Program::load(&store.sources(&run)?, &run.path)?, runtime::replay(&store, &run, true).await?);
+    let (program, replay) = (Program::stored(&store, &run)?, runtime::replay(&store, &run, true).await?);
     let remark =
         replay.divergence.map(|it| format!("from step {} on, this replay differs from the run", it.step));
     Ok(Session::new(format!("the run {}", run.run_id), &program.graph, replay.trace, Vec::from_iter(remark)))

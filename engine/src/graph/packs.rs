@@ -25,13 +25,17 @@ pub struct Mount {
     pub budget: Value,
     /// The pack's files that were read, each with what is wrong in it.
     pub files: Vec<(Arc<Source>, Vec<Diagnostic>)>,
-    /// Why no run can start, if it could not be loaded.
     pub fault: Option<Str>,
 }
 
 impl Packs {
     pub fn is_empty(&self) -> bool {
         self.mounts.is_empty()
+    }
+
+    /// Why no run can start, if a mount could not be loaded.
+    pub fn fault(&self) -> Option<&Str> {
+        self.mounts.iter().find_map(|mount| mount.fault.as_ref())
     }
 
     /// Their part in `graph_hash`.

@@ -152,6 +152,12 @@ impl Execution {
             false => stored,
         };
         let graph_hash = mutation.derived_hash(if is_edited { &own_hash } else { &parent.graph_hash });
+        let program = match &mutation.rule_pack_version {
+            Some(version) => program
+                .with_pack_version(version)
+                .map_err(|why| Error::Unfit(format!("`rule_pack_version`: {why}")))?,
+            None => program,
+        };
         let fork = Fork::new(mutation, from_step, parent, &store.steps(parent, 0..parent.steps)?)
             .map_err(Error::Unfit)?;
         let asks =

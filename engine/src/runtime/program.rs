@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::formats;
 use crate::graph::Graph;
-use crate::sources::{Recorder, Snapshot, Sources};
+use crate::sources::{Disk, Recorder, Snapshot, Sources};
 use crate::store::{self, Run, Store};
 
 /// A graph with a copy of every file that it was loaded from, so that a run can keep them.
@@ -19,6 +19,14 @@ impl Program {
         let recorder = Recorder::new(sources);
         let graph = formats::load(&recorder, path)?;
         Ok(Self { graph, sources: recorder.finish() })
+    }
+
+    /// The same graph under this version of its packs, as they are on the disk now.
+    pub(super) fn with_pack_version(self, version: &str) -> Result<Self, String> {
+        let disk = Disk::new(self.sources.working_dir.clone());
+        let files = formats::packs::switch_version(&self.graph, self.sources, version, &disk)?;
+        let program = Self::load(&files, &self.graph.source.path).map_err(|why| why.to_string())?;
+        program.graph.packs.fault().cloned().map_or(Ok(program), |fault| Err(fault.into()))
     }
 
     /// The graph as it was when `run` began.

@@ -8,8 +8,8 @@ use crate::sources::{Source, Sources};
 use crate::syntax::{self, Document};
 use crate::value::Str;
 
-const PACKS_FOLDER: &str = "packs";
-const MANIFEST_FILE: &str = "manifest.yaml";
+pub(super) const PACKS_FOLDER: &str = "packs";
+pub(super) const MANIFEST_FILE: &str = "manifest.yaml";
 /// Enough for `packs/stargraph/bosun/budgets/1.0`.
 const FOLDER_DEPTH: usize = 4;
 

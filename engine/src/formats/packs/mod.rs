@@ -3,8 +3,10 @@
 mod find;
 mod pin;
 mod slots;
+mod switch;
 
 pub use pin::{Repinned, repin};
+pub use switch::switch_version;
 
 use super::loader::reject;
 use crate::diagnostic::{Code, Diagnostic, Name};

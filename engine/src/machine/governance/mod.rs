@@ -38,7 +38,7 @@ impl<'g> Machine<'g> {
     /// Puts a machine that has just started under the graph's packs.
     pub fn governed(mut self) -> Self {
         let packs = &self.graph.packs;
-        if let Some(fault) = packs.mounts.iter().find_map(|mount| mount.fault.as_ref()) {
+        if let Some(fault) = packs.fault() {
             self.command = Command::End(Ending::Failed(fault.to_string()));
         } else if let (false, Command::Run(round)) = (packs.is_empty(), &self.command) {
             let first = round.nodes[0];
