@@ -23,7 +23,7 @@ pub struct Mount {
     pub version: Option<Str>,
     /// What a run may spend: a mapping with `tokens`, `cost_usd` or both.
     pub budget: Value,
-    /// The pack's files that were read, each with what is wrong in it.
+    /// The manifest and the rules, if they were read, each with what is wrong in it.
     pub files: Vec<(Arc<Source>, Vec<Diagnostic>)>,
     pub fault: Option<Str>,
 }

@@ -58,8 +58,12 @@ impl Ruleset {
 
     /// Whether a fact of this name can come from here.
     pub fn asserts(&self, fact: &str) -> bool {
-        self.facts.iter().any(|it| it.name == fact)
-            || self.rules.iter().flat_map(|rule| &rule.asserts).any(|it| it.fact.text == fact)
+        self.asserted().any(|name| name == fact)
+    }
+
+    pub fn asserted(&self) -> impl Iterator<Item = &str> {
+        let concluded = self.rules.iter().flat_map(|rule| &rule.asserts).map(|it| it.fact.as_str());
+        self.facts.iter().map(|fact| fact.name.as_str()).chain(concluded)
     }
 
     /// `fact` with defaults in the slots that it leaves out.

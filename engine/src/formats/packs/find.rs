@@ -10,8 +10,8 @@ use crate::value::Str;
 
 pub(super) const PACKS_FOLDER: &str = "packs";
 pub(super) const MANIFEST_FILE: &str = "manifest.yaml";
-/// Enough for `packs/stargraph/bosun/budgets/1.0`.
-const FOLDER_DEPTH: usize = 4;
+/// Enough for `packs/NAME/VERSION`, and little where `packs/` is some other tool's.
+const FOLDER_DEPTH: usize = 2;
 
 pub(super) struct Manifest {
     pub(super) source: Arc<Source>,
@@ -27,9 +27,12 @@ pub(super) fn find(
     id: &Name,
     pin: Option<Name>,
 ) -> Result<Manifest, Box<Diagnostic>> {
-    let projects = folder.ancestors().chain([sources.working_dir()]);
-    let in_projects = projects.map(|project| under(sources, &project.join(PACKS_FOLDER), FOLDER_DEPTH));
     let module: PathBuf = id.split('.').collect();
+    let projects = folder.ancestors().chain([sources.working_dir()]).map(|it| it.join(PACKS_FOLDER));
+    let in_projects = projects.map(|packs| {
+        let by_id = under(sources, &packs.join(&module), 1);
+        by_id.into_iter().chain(under(sources, &packs, FOLDER_DEPTH)).collect()
+    });
     let installed = sources.module_roots(folder).into_iter();
     let installed = installed.map(|root| Vec::from_iter(Manifest::read(sources, &root.join(&module))));
     let mut others = Vec::new();

@@ -1,8 +1,8 @@
 //! The IR's `governance` mounts, and the packs behind them.
 
 mod find;
+mod names;
 mod pin;
-mod slots;
 mod switch;
 
 pub use pin::{Repinned, repin};
@@ -50,6 +50,12 @@ pub(super) fn lower(graph: &mut Graph, mounts: &Setting, sources: &dyn Sources) 
         }
         graph.packs.mounts.push(mount);
     }
+    let slips: Vec<_> = graph.packs.mounts.iter().map(|mount| names::slips(graph, &mount.id)).collect();
+    for (mount, slips) in graph.packs.mounts.iter_mut().zip(slips) {
+        if let Some((_, problems)) = mount.files.last_mut() {
+            problems.extend(slips);
+        }
+    }
 }
 
 fn unloaded(id: Name, setting: &Setting, fault: Option<Str>) -> Mount {
@@ -79,7 +85,7 @@ fn load(
     let text =
         sources.read(&path).map_err(|why| refusal(format!("cannot read {}: {why}", path.display())))?;
     let (rules, mut problems) = clips::parse_pack(&id.text, &text);
-    slots::check(&rules, &mut problems);
+    names::check_slots(&rules, &mut problems);
     problems.sort_by_key(|problem| problem.span);
     (mount.version, mount.files) =
         (version, vec![(source, document.problems), (Source::new(path, text), problems)]);

@@ -84,6 +84,22 @@ fn what_is_outside_the_subset_is_refused_by_name() {
 }
 
 #[test]
+fn a_name_that_the_graph_nearly_has_is_a_warning() {
+    let rules =
+        "(defrule r (stargraph.toolcall) (state (amont 1) (elsewhere 1)) (amount) (node-id (id a)) =>)";
+    let graph = load_files(&format!("state_schema: {{amount: int}}\n{}", with_rules(rules)));
+    let warnings: Vec<_> = graph.packs.mounts[0].files[1].1.iter().map(|it| it.sentence()).collect();
+    assert_eq!(
+        warnings,
+        [
+            "there is no `stargraph.toolcall` in a run of `g`; did you mean `stargraph.tool_call`?",
+            "there is no `amont` in a run of `g`; did you mean `amount`?",
+        ]
+    );
+    assert_eq!(graph.packs.fault(), None);
+}
+
+#[test]
 fn the_hash_follows_a_packs_rules_and_not_their_layout() {
     let hash = |rules| load_files(&with_rules(rules)).hash();
     let plain = hash("(defrule r (a) => (assert (b (c 1))))");
