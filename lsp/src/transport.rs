@@ -68,7 +68,7 @@ fn parse(body: &[u8]) -> Result<Message, Error> {
 }
 
 /// Input is always taken, so an editor that writes before it reads cannot lock both sides.
-fn read_in_background() -> mpsc::UnboundedReceiver<Vec<u8>> {
+pub(crate) fn read_in_background() -> mpsc::UnboundedReceiver<Vec<u8>> {
     let (sender, receiver) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
@@ -93,7 +93,7 @@ fn read(input: &mut impl BufRead) -> Option<Vec<u8>> {
     Some(body)
 }
 
-fn write(message: &impl Serialize) {
+pub(crate) fn write(message: &impl Serialize) {
     let body = serde_json::to_vec(message).expect("a message is JSON");
     let frame = [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat();
     let mut output = io::stdout().lock();
