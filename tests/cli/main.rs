@@ -6,6 +6,8 @@ mod diff;
 mod generated;
 mod journal;
 mod lsp;
+mod model_kinds;
+mod model_server;
 mod models;
 mod new;
 mod packs;

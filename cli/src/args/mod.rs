@@ -5,6 +5,7 @@ pub(crate) mod graph;
 pub(crate) mod inputs;
 pub(crate) mod mutation;
 pub(crate) mod permissions;
+pub(crate) mod recording;
 mod store;
 pub(crate) mod world;
 

@@ -1,13 +1,62 @@
 //! The models and tools of a run.
 
-use anyhow::Result;
-use starpath_engine::graph::Graph;
-use starpath_engine::runtime::world::World;
+use std::path::PathBuf;
 
-use super::permissions::PermissionArgs;
+use anyhow::{Error, Result, ensure};
+use starpath_engine::graph::Graph;
+use starpath_engine::runtime::world::models::LOCAL;
+use starpath_engine::runtime::world::recording::{PlaybackOptions, ToolMode};
+use starpath_engine::runtime::world::{World, WorldOptions};
+use starpath_engine::value::Str;
+
+use super::permissions::{PermissionArgs, obtain};
+use super::recording::{RecordArgs, absolute};
 
 #[derive(clap::Args, Clone, Default)]
 pub(crate) struct WorldArgs {
+    /// The provider: openai, anthropic, google, ollama, local, mock, or one from starpath.toml
+    #[arg(short, long, value_name = "NAME", help_heading = "Models")]
+    provider: Option<String>,
+
+    /// The model for nodes that name none, as NAME or PROVIDER/NAME
+    #[arg(short, long, value_name = "NAME", group = "any_model", help_heading = "Models")]
+    model: Option<String>,
+
+    /// The provider's address
+    #[arg(long, value_name = "URL", group = "any_url", value_parser = address, help_heading = "Models")]
+    base_url: Option<String>,
+
+    /// The address of an OpenAI-compatible server; short for `--provider local --base-url URL`
+    #[arg(long, value_name = "URL", group = "any_url", requires = "any_model", value_parser = address, help_heading = "Models")]
+    lm_url: Option<String>,
+
+    /// The model on that server
+    #[arg(long, value_name = "NAME", group = "any_model", requires = "any_url", help_heading = "Models")]
+    lm_model: Option<String>,
+
+    /// The provider's key, in place of its environment variable. It is never stored
+    #[arg(long, value_name = "KEY", help_heading = "Models")]
+    lm_key: Option<String>,
+
+    /// Seconds that a model's server may stay silent [default: 300]
+    #[arg(long, value_name = "SEC", value_parser = seconds, help_heading = "Models")]
+    lm_timeout: Option<f64>,
+
+    /// Stop the run once it has spent this many dollars
+    #[arg(short, long, visible_alias = "spend-limit", value_name = "USD", value_parser = amount, help_heading = "Models")]
+    budget: Option<f64>,
+
+    /// Show replies as they arrive
+    #[arg(long, help_heading = "Models")]
+    stream: bool,
+
+    /// Take replies from this recording, and call no model
+    #[arg(long, value_name = "FILE", value_parser = absolute, conflicts_with = "record", help_heading = "Recordings")]
+    mock_responses: Option<PathBuf>,
+
+    #[command(flatten)]
+    record: RecordArgs,
+
     #[command(flatten)]
     permissions: PermissionArgs,
 }
@@ -15,6 +64,64 @@ pub(crate) struct WorldArgs {
 impl WorldArgs {
     /// Refuses, before its first step, a graph that needs what is not configured or not allowed.
     pub(crate) fn world(&self, graph: &Graph) -> Result<World> {
-        Ok(World { tools: self.permissions.tools(graph)?, ..World::default() })
+        self.resumed(graph, WorldOptions::default())
     }
+
+    /// As [`world`](Self::world), with `stored` for what the flags leave open.
+    pub(crate) fn resumed(&self, graph: &Graph, stored: WorldOptions) -> Result<World> {
+        build(self.options()?.or(stored), graph, &self.permissions)
+    }
+
+    /// Whether any flag about models or recordings is given.
+    pub(crate) fn is_given(&self) -> Result<bool> {
+        Ok(self.options()? != WorldOptions::default())
+    }
+
+    fn options(&self) -> Result<WorldOptions> {
+        Ok(WorldOptions {
+            provider: self.provider.as_deref().or(self.lm_url.as_ref().map(|_| LOCAL)).map(Str::from),
+            model: self.model.as_ref().or(self.lm_model.as_ref()).map(Str::from),
+            base_url: self.base_url.as_ref().or(self.lm_url.as_ref()).map(Str::from),
+            key: self.lm_key.clone(),
+            timeout_s: self.lm_timeout,
+            budget_usd: self.budget,
+            stream: self.stream,
+            record: self.record.options()?,
+            playback: self.mock_responses.clone().map(|file| PlaybackOptions {
+                file,
+                tools: ToolMode::Live,
+                ..PlaybackOptions::default()
+            }),
+        })
+    }
+}
+
+pub(crate) fn build(options: WorldOptions, graph: &Graph, permissions: &PermissionArgs) -> Result<World> {
+    let tools = if options.runs_tools() {
+        permissions.tools(graph)
+    } else {
+        permissions.tools_in(graph.source.folder())
+    };
+    let mut world = World::new(options, graph, tools?).map_err(Error::msg)?;
+    let needs = world.needs(graph).map_err(Error::msg)?;
+    obtain(&mut world.tools, needs)?;
+    Ok(world)
+}
+
+fn address(text: &str) -> Result<String> {
+    let host = text.split("://").last().and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    ensure!(!host.contains('@'), "an address is stored with its run, so give the key with --lm-key");
+    Ok(text.to_owned())
+}
+
+fn amount(text: &str) -> Result<f64> {
+    let amount = text.parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
+    amount.ok_or_else(|| Error::msg("expected a number that is not negative, such as 2.50"))
+}
+
+fn seconds(text: &str) -> Result<f64> {
+    amount(text)
+        .ok()
+        .filter(|seconds| *seconds > 0.0)
+        .ok_or_else(|| Error::msg("expected a number above zero"))
 }

@@ -1,21 +1,23 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value as Json, json};
 use starpath_engine::machine::Step;
 use starpath_engine::platform;
+use starpath_engine::runtime::world::WorldOptions;
 use starpath_engine::runtime::{Difference, Divergence, Execution, Mutation, Program, Report, stored_trace};
 use starpath_engine::store::Run;
+use starpath_engine::value::Value;
 
-use super::block_on;
+use super::{block_on, replay_recording};
 use crate::args::world::WorldArgs;
-use crate::args::{self, StoreArgs, mutation};
+use crate::args::{self, StoreArgs, mutation, recording};
 use crate::exit::Exit;
 use crate::output::{self, count, inert, style, summary, trace};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The run's id, or the start of it
+    /// The run's id, or the start of it; with --recording, a graph
     target: String,
 
     #[command(flatten)]
@@ -50,9 +52,23 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     world: WorldArgs,
+
+    #[command(flatten)]
+    recording: replay_recording::Args,
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit> {
+    if args.recording.is_given() {
+        return replay_recording::execute(
+            args.recording,
+            args.target.as_ref(),
+            &args.world,
+            &args.store,
+            args.json,
+        );
+    }
+    ensure!(!Path::new(&args.target).is_file(), "to replay a graph, name its recording with -r FILE");
+    ensure!(args.live || !args.world.is_given()?, "flags about models and recordings need --live");
     let (store, parent) = args.store.find(&args.target)?;
     let mutation = args.mutation.as_deref().map(mutation::read).transpose()?.unwrap_or_default();
     let is_changed = args.graph.is_some() || mutation != Mutation::default();
@@ -61,9 +77,15 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         None => Program::stored(&store, &parent)?,
     };
     args::require_loadable(&program.graph)?;
-    let world = args.live.then(|| args.world.world(&program.graph)).transpose()?;
+
     let mut fork = Execution::fork(&store, &parent, store.clone(), program, args.from_step, mutation)?;
+    let stored = WorldOptions { record: None, ..WorldOptions::stored(&fork.setup.world) };
+    let world = args.live.then(|| args.world.resumed(&fork.program.graph, stored.clone())).transpose()?;
+    fork.setup.world = Value::from_serialize(&stored);
+    world.iter().for_each(|world| world.describe(&fork.program.graph, &mut fork.setup));
     let report = block_on(async { Ok(fork.run(world.as_ref(), &|_| {}, platform::interrupted()).await?) })?;
+
+    recording::save(world.as_ref().and_then(|world| world.options.record.as_ref()), &store, &report.run)?;
 
     let (was, is) = (stored_trace(&store, &parent)?, stored_trace(&store, &report.run)?);
     let compared = if parent.was_cut_short() { was.steps.len().min(is.steps.len()) } else { is.steps.len() };

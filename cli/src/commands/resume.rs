@@ -1,5 +1,6 @@
 use anyhow::{Context, Error, Result, bail};
 use starpath_engine::machine::Status;
+use starpath_engine::runtime::world::WorldOptions;
 use starpath_engine::runtime::{self, Execution};
 use starpath_engine::store;
 
@@ -77,7 +78,8 @@ pub(super) fn carry_on(args: Args, needs_answer: bool) -> Result<Exit> {
         }
     }
     let mut execution = reopened.with(inputs)?;
-    let world = args.world.world(&graph)?;
+    let world = args.world.resumed(&graph, WorldOptions::stored(&execution.setup.world))?;
+    world.describe(&graph, &mut execution.setup);
     execution.repeats_cut_off = args.repeat;
     execution.setup.max_visits =
         args.max_visits.unwrap_or(execution.setup.max_visits).max(execution.setup.max_visits);

@@ -84,13 +84,10 @@ pub(super) fn start(
 ) -> Result<Report> {
     block_on(async {
         let state = world.tools.first_state(&program.graph, inputs).await.map_err(Error::msg)?;
-        let view = view.open()?;
-        follow(
-            Execution::start(store.create()?, program, Start::new(state, inputs, max_visits))?,
-            world,
-            &view,
-        )
-        .await
+        let (view, mut start) = (view.open()?, Start::new(state, inputs, max_visits));
+        world.describe(&program.graph, &mut start.setup);
+        start.keys.extend(world.options.key.clone());
+        follow(Execution::start(store.create()?, program, start)?, world, &view).await
     })
 }
 

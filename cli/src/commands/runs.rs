@@ -3,6 +3,7 @@ use starpath_engine::machine::Status;
 use starpath_engine::store::{Filter, Run};
 
 use crate::args::StoreArgs;
+use crate::args::recording::{self, RecordArgs};
 use crate::exit::Exit;
 use crate::output::{
     self,
@@ -10,6 +11,7 @@ use crate::output::{
 };
 
 #[derive(clap::Args)]
+#[command(mut_arg("record", |record| record.requires("run_id")))]
 pub(crate) struct Args {
     /// Show this run's transcript. The start of an id is enough
     run_id: Option<String>,
@@ -32,6 +34,9 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    record: RecordArgs,
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit> {
@@ -41,6 +46,11 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         return list(&runs.unwrap_or_default(), args.json);
     };
     let (store, run) = args.store.find(id)?;
+    if let Some(wanted) = args.record.options()? {
+        recording::save(Some(&wanted), &store, &run)?;
+        output::note(format_args!("wrote {}", output::relative(&wanted.file)));
+        return Ok(Exit::Done);
+    }
     let transcript = Transcript::read(&store, run)?;
     if args.json { output::print_json(&transcript.json()) } else { output::print(transcript.text()) }?;
     Ok(Exit::Done)

@@ -17,6 +17,7 @@ use starpath_engine::value::{Map, Str};
 
 pub(crate) use view::{View, ViewArgs};
 
+use crate::args::recording;
 use crate::output::{self, inert, style};
 
 /// How often the journal is read for what another process does with a run.
@@ -41,6 +42,7 @@ pub(crate) async fn follow(mut execution: Execution, world: &World, view: &View)
             Report::stored(&store, execution.record().clone())?
         };
         view.end(&report)?;
+        recording::save(world.options.record.as_ref(), &store, &report.run)?;
         if report.run.status != Status::Waiting || !view.can_ask() {
             break report;
         }

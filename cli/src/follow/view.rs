@@ -81,6 +81,11 @@ struct Seen {
 }
 
 impl ViewArgs {
+    /// For a command whose only such flag is `--json`.
+    pub(crate) fn plain(json: bool) -> Self {
+        Self { json, ..Self::default() }
+    }
+
     pub(crate) fn open(mut self) -> Result<View> {
         if self.json {
             self.output_format = Format::Json;

@@ -263,9 +263,8 @@ fn model_kinds() -> Vec<Kind> {
                 Key::optional(
                     "scan_limit",
                     Shape::Int { min: 1, max: 10_000 },
-                    "How many documents of a store are ranked.",
-                )
-                .or(256_i64),
+                    "How many documents of a store are ranked; all of them by default.",
+                ),
             ],
         )
         .gives(&[("answer", TEXT), ("citations", Type::LIST)]),

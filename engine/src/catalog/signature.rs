@@ -9,16 +9,20 @@ use crate::value::Type;
 pub struct Signature {
     pub inputs: Vec<(Name, Type)>,
     pub outputs: Vec<(Name, Type)>,
+    /// The type of each output as it is written, such as `list[str]`.
+    pub annotations: Vec<String>,
 }
 
 impl Signature {
     pub fn parse(text: &Text) -> Option<Self> {
         let arrow = text.find("->")?;
-        Some(Self { inputs: fields(text, 0, arrow)?, outputs: fields(text, arrow + 2, text.len())? })
+        let (inputs, _): (_, Vec<_>) = fields(text, 0, arrow)?.into_iter().unzip();
+        let (outputs, annotations) = fields(text, arrow + 2, text.len())?.into_iter().unzip();
+        Some(Self { inputs, outputs, annotations })
     }
 }
 
-fn fields(text: &Text, start: usize, end: usize) -> Option<Vec<(Name, Type)>> {
+fn fields(text: &Text, start: usize, end: usize) -> Option<Vec<((Name, Type), String)>> {
     let (mut depth, mut at) = (0, start);
     let parts = text[start..end].split(|c| {
         depth += i32::from(c == '[') - i32::from(c == ']');
@@ -30,7 +34,8 @@ fn fields(text: &Text, start: usize, end: usize) -> Option<Vec<(Name, Type)>> {
         at += part.len() + 1;
         let ty =
             annotation.split('[').next().and_then(|outer| Type::named(outer.trim())).unwrap_or(Type::ANY);
-        is_identifier(name.trim()).then(|| (text.name_at(first..first + name.trim().len()), ty))
+        let field = || (text.name_at(first..first + name.trim().len()), ty);
+        is_identifier(name.trim()).then(|| (field(), annotation.trim().to_owned()))
     });
     fields.collect()
 }

@@ -46,11 +46,20 @@ pub struct Retry {
     pub jitter: bool,
     /// The HTTP statuses that count as passing, where the file lists them.
     pub statuses: Option<Vec<u16>>,
+    /// Whether the step has a `retry` of its own. Only then is a tool run again.
+    pub is_written: bool,
 }
 
 impl Default for Retry {
     fn default() -> Self {
-        Self { max_retries: 3, backoff_base: 2.0, backoff_max: 60.0, jitter: true, statuses: None }
+        Self {
+            max_retries: 3,
+            backoff_base: 2.0,
+            backoff_max: 60.0,
+            jitter: true,
+            statuses: None,
+            is_written: false,
+        }
     }
 }
 

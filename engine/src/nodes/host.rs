@@ -6,7 +6,7 @@ use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
 use super::Site;
-use super::model::ModelRequest;
+use super::model::{ModelRequest, SearchRequest};
 use super::python::PythonRequest;
 use crate::machine::{Machine, Outcome, Output, Question, Step, Stop};
 use crate::value::{Map, Str, Value};
@@ -20,7 +20,9 @@ pub enum Request {
         name: Str,
         arguments: Map,
     },
-    Model(ModelRequest),
+    /// Gives a [`Reply`](super::model::Reply).
+    Model(Box<ModelRequest>),
+    Search(SearchRequest),
     Python(PythonRequest),
     /// Gives an [`Answer`](super::Answer).
     Question(Question),

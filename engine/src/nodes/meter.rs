@@ -11,6 +11,11 @@ impl Site<'_> {
         self.meter().usage += usage;
     }
 
+    /// What this execution has used so far, with the finished rounds of its subgraph.
+    pub fn used(&self) -> Usage {
+        self.meter().usage
+    }
+
     /// Adds what a node inside this one's subgraph used.
     pub(super) fn charge_inner(&self, outcome: &Outcome) {
         let Some(inner) = Activity::of(outcome) else { return };

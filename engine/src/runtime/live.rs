@@ -125,7 +125,8 @@ impl<'a> Live<'a> {
     async fn effect(&self, site: &Site<'_>, key: Str, request: Request) -> Result<Value, Stop> {
         let stored = self.inner().ledger.redaction.request(Value::from_serialize(&request));
         if let Request::Question(question) = &request
-            && let Some(answer) = self.forked_answer(site, question)?
+            && let Some(answer) =
+                self.forked_answer(site, question)?.or_else(|| self.world?.recorded_answer(site, &request))
         {
             let result = Some(Settled::Value { value: answer.clone(), usage: Usage::default() });
             return self.commit(&key, &stored, result, None).map(|()| answer);
@@ -238,6 +239,7 @@ impl<'a> Live<'a> {
 
 impl Host for Live<'_> {
     fn begin(&self, site: &Site) -> Option<Outcome> {
+        self.world.iter().for_each(|world| world.begin(site));
         let inner = self.inner();
         let broken = inner.fault.as_ref().map(|error| Err(Stop::fatal(error.to_string())));
         // What went to a redacted field was not stored, so a replay has only its marker to give.

@@ -100,6 +100,7 @@ fn lower_step(graph: &mut Graph, loader: &mut Loader, step: &Setting, config: &S
 fn retry(retry: &Setting, config: &Setting) -> Retry {
     let (default, statuses) = (Retry::default(), retry.member("retryable_status_codes"));
     Retry {
+        is_written: !retry.is_absent(),
         max_retries: retry
             .get("max_retries")
             .count()

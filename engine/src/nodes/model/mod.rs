@@ -1,13 +1,61 @@
 //! The kinds that ask a model.
 
-use serde::{Deserialize, Serialize};
+mod llm_call;
+mod rag;
+mod request;
+mod structured;
+mod tasks;
+mod tool_loop;
+mod wanted;
 
-use super::Site;
-use crate::machine::Outcome;
+pub use rag::{Passage, SearchRequest};
+pub use request::{
+    Attachment, Message, ModelRequest, Reply, Thinking, Tokens, ToolCall, ToolChoice, ToolSpec,
+};
+pub use wanted::Wanted;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ModelRequest {}
+use super::{Request, Site};
+use crate::catalog::KindId;
+use crate::machine::{Outcome, Stop};
+use crate::value::Value;
 
 pub(super) async fn execute(site: &Site<'_>) -> Outcome {
-    Err(format!("a `{}` node cannot run yet", site.node.kind_name).into())
+    match site.node.kind.id {
+        KindId::Reason => tasks::reason(site).await,
+        KindId::Summarize => tasks::summarize(site).await,
+        KindId::Plan => tasks::plan(site).await,
+        KindId::Classify => tasks::classify(site).await,
+        KindId::Judge => tasks::judge(site).await,
+        KindId::Extract => tasks::extract(site).await,
+        KindId::Dspy => tasks::dspy(site).await,
+        KindId::Code => tasks::code(site).await,
+        KindId::React => tool_loop::react(site).await,
+        KindId::Rag => rag::execute(site).await,
+        _ => llm_call::execute(site).await,
+    }
+}
+
+/// A request to the model that this node's file asks for.
+fn request(site: &Site, system: String, prompt: String) -> ModelRequest {
+    let system = (!system.is_empty()).then_some(Message::System { content: system });
+    let messages = system.into_iter().chain([Message::User { content: prompt }]).collect();
+    ModelRequest { wanted: Wanted::at(site), messages, ..ModelRequest::default() }
+}
+
+/// One of our own prompts, with the node's `instructions` after it.
+fn instructed(site: &Site, prompt: &str) -> String {
+    let instructions = site.config("instructions").as_str().unwrap_or_default();
+    format!("{prompt}\n\n{instructions}").trim_end().to_owned()
+}
+
+async fn ask(site: &Site<'_>, request: &ModelRequest) -> Result<Reply, Stop> {
+    decode(&site.perform(Request::Model(request.clone().into())).await?)
+}
+
+fn decode<T: serde::de::DeserializeOwned>(value: &Value) -> Result<T, Stop> {
+    Ok(value.deserialize_into().map_err(|error| format!("{} cannot be read: {error}", value.brief()))?)
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

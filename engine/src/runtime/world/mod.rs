@@ -1,21 +1,36 @@
 //! Performs effects: everything that a run does outside its own state.
 
+pub mod documents;
+mod fault;
 pub mod models;
+mod options;
+pub mod recording;
 pub mod tools;
 
-use super::Observer;
+use std::time::Duration;
+
+pub use fault::Fault;
+pub use options::WorldOptions;
+
+use super::{Event, Observer, Setup};
+use crate::catalog::KindId;
+use crate::graph::Graph;
 use crate::machine::{Pending, Stop};
 use crate::nodes::{Request, Site};
 use crate::store::Usage;
 use crate::value::Value;
-use models::Models;
-use tools::Tools;
+use models::{Budget, Models};
+use recording::{Playback, Recording};
+use tools::{Need, Tools};
 
-/// What one run may use.
+/// What one run may use. Making it opens no connection.
 #[derive(Default)]
 pub struct World {
-    pub models: Models,
+    pub options: WorldOptions,
     pub tools: Tools,
+    models: Models,
+    budget: Budget,
+    playback: Option<Playback>,
 }
 
 /// One effect's place in its run.
@@ -36,19 +51,127 @@ pub struct Performed {
 }
 
 impl World {
+    pub fn new(options: WorldOptions, graph: &Graph, tools: Tools) -> Result<Self, String> {
+        Ok(Self {
+            models: Models::new(&options, tools.project())?,
+            budget: Budget(options.budget_usd),
+            playback: options.playback.clone().map(|playback| Playback::new(playback, graph)).transpose()?,
+            options,
+            tools,
+        })
+    }
+
+    /// The permissions that the models and stores of `graph` need. Fails if a model is not configured.
+    pub fn needs(&self, graph: &Graph) -> Result<Vec<Need>, String> {
+        let is_offline = self.options.playback.as_ref().is_some_and(|playback| !playback.has_cut());
+        let models = if is_offline { Vec::new() } else { self.models.needs(graph, self.budget)? };
+        let documents = if self.options.runs_tools() { documents::needs(graph) } else { Vec::new() };
+        Ok(models.into_iter().chain(documents).collect())
+    }
+
+    /// Notes in a run's setup what executing it again, and searching for it, need to know.
+    pub fn describe(&self, graph: &Graph, setup: &mut Setup) {
+        setup.world = Value::from_serialize(&self.options);
+        setup.providers = self.models.providers(graph);
+    }
+
+    /// The recording that is being played.
+    pub fn recording(&self) -> Option<&Recording> {
+        self.playback.as_ref().map(|playback| &playback.recording)
+    }
+
+    /// Called as each node starts.
+    pub(super) fn begin(&self, site: &Site) {
+        self.playback.iter().for_each(|playback| playback.begin(site));
+    }
+
+    /// The answer that a question was given when the run was recorded.
+    pub(super) fn recorded_answer(&self, site: &Site, question: &Request) -> Option<Value> {
+        self.playback.as_ref()?.answer(site, question)
+    }
+
     /// Retries and timeouts happen inside, so the journal sees only the final result.
     pub(super) async fn perform(&self, call: Call<'_>, request: &Request) -> Result<Performed, Stop> {
-        let value = match request {
-            Request::Model(request) => return self.models.complete(call, request, &self.tools).await,
-            Request::Tool { name, arguments } => self.tools.call(call, name, arguments).await?,
-            Request::Python(request) => self.tools.python(call, request).await?,
-            Request::Question(_) => return Err(Stop::fatal("a question is for a person, not for the world")),
-        };
-        Ok(Performed { value, usage: Usage::default() })
+        self.budget.admit(call, request)?;
+        let performed = match call.site.time_left() {
+            None => self.retrying(call, request).await,
+            Some(Duration::ZERO) => Err(out_of_time(call.site)),
+            Some(left) => {
+                let limited = tokio::time::timeout(left, self.retrying(call, request)).await;
+                limited.unwrap_or_else(|_| Err(out_of_time(call.site)))
+            }
+        }?;
+        self.budget.note(call, performed.usage.cost_usd);
+        Ok(performed)
     }
 
     /// Tells whoever the node's `notify` names that a question waits.
     pub(super) async fn announce(&self, call: Call<'_>, pending: &Pending) -> Result<(), String> {
-        self.tools.notify(call, pending).await
+        if self.options.runs_tools() { self.tools.notify(call, pending).await } else { Ok(()) }
     }
+
+    async fn retrying(&self, call: Call<'_>, request: &Request) -> Result<Performed, Stop> {
+        let (retry, mut retries) = (&call.site.node.retry, 0);
+        loop {
+            let fault = match self.attempt(call, request).await {
+                Ok(performed) => return Ok(performed),
+                Err(fault) => fault,
+            };
+            let is_in_time = |wait: &Duration| call.site.time_left().is_none_or(|left| *wait < left);
+            let Some(wait) = fault.wait(retry, retries).filter(is_in_time) else {
+                return Err(fault.into_stop(retries + 1));
+            };
+            retries += 1;
+            call.notice(&format!("{fault}; retry {retries} of {} in {wait:.1?}", retry.max_retries));
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    async fn attempt(&self, call: Call<'_>, request: &Request) -> Result<Performed, Fault> {
+        let (playback, is_streamed) = (self.playback.as_ref(), self.models.is_streamed(call.site));
+        let value = match (request, playback.filter(|playback| !playback.is_live(call.site))) {
+            (Request::Model(request), Some(playback)) => {
+                let reply = playback.reply(call, request, self.models.override_for(&request.wanted))?;
+                return Ok(models::served(call, reply, is_streamed));
+            }
+            (Request::Model(request), None) => {
+                return self.models.complete(call, request, &self.tools, self.budget).await;
+            }
+            (_, Some(playback)) => playback.result(call, request, self.act(call, request)).await?,
+            (_, None) => self.act(call, request).await?,
+        };
+        Ok(Performed { value, usage: Usage::default() })
+    }
+
+    /// Performs an effect that costs nothing.
+    async fn act(&self, call: Call<'_>, request: &Request) -> Result<Value, Fault> {
+        let result = match request {
+            Request::Tool { name, arguments } => self.tools.call(call, name, arguments).await,
+            Request::Python(request) => self.tools.python(call, request).await,
+            Request::Search(request) => documents::search(call, &self.tools, request).map_err(Stop::from),
+            Request::Model(_) | Request::Question(_) => Err(Stop::fatal("this is not a tool's work")),
+        };
+        // Only its author knows whether a tool may be run twice, and says so with `retry`.
+        let node = call.site.node;
+        result.map_err(|stop| Fault::new(stop, node.kind.id == KindId::ToolStep && node.retry.is_written))
+    }
+}
+
+impl Call<'_> {
+    fn notice(self, message: &str) {
+        (self.observer)(Event::Notice { path: &self.site.path(), message });
+    }
+}
+
+fn out_of_time(site: &Site) -> Stop {
+    let limits = site.lineage().flat_map(|site| {
+        [
+            (site.node.timeout, "step", &site.node.id),
+            (site.graph.options.timeout, "workflow", &site.graph.name),
+        ]
+    });
+    let limits: Vec<_> = limits
+        .filter_map(|(limit, noun, name)| Some(format!("{:?} for the {noun} `{name}`", limit?)))
+        .collect();
+    format!("it timed out: the `timeout` is {}", limits.join(" and ")).into()
 }

@@ -1,15 +1,197 @@
 //! Calls to models.
 
-use super::tools::Tools;
-use super::{Call, Performed};
-use crate::machine::Stop;
-use crate::nodes::model::ModelRequest;
+mod attachments;
+mod budget;
+mod http;
+mod mock;
+mod prices;
+mod protocol;
+mod providers;
+mod target;
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+pub(super) use budget::Budget;
+pub use prices::PRICES_DATE;
+pub(super) use prices::undated;
+pub use providers::{Providers, Readiness};
+pub use target::LOCAL;
+pub(super) use target::{DEFAULT_MODEL, bare_name};
+
+use super::recording::request_hash;
+use super::tools::{Need, Project, Tools};
+use super::{Call, Fault, Performed, WorldOptions};
+use crate::graph::Graph;
+use crate::nodes::Site;
+use crate::nodes::model::{ModelRequest, Reply, Tokens, Wanted};
+use crate::runtime::Event;
+use crate::store::Usage;
+use crate::value::{Str, Value};
+use mock::Mock;
+use prices::{Price, Prices};
+use protocol::{Ask, Function};
+use providers::Endpoint;
+use target::Target;
+
+/// How long a server may stay silent. A model that reasons can take minutes over its first word.
+const PATIENCE: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
-pub struct Models {}
+pub(super) struct Models {
+    options: WorldOptions,
+    providers: Providers,
+    prices: Prices,
+    mock: Mock,
+}
 
 impl Models {
-    pub(super) async fn complete(&self, _: Call<'_>, _: &ModelRequest, _: &Tools) -> Result<Performed, Stop> {
-        Err("models cannot be called yet".to_owned().into())
+    pub(super) fn new(options: &WorldOptions, project: &Project) -> Result<Self, String> {
+        let (providers, prices) = (Providers::of(project)?, Prices::of(&project.settings)?);
+        Ok(Self { options: options.clone(), providers, prices, mock: Mock::default() })
+    }
+
+    /// Fails on the first node whose model cannot be called.
+    pub(super) fn needs(&self, root: &Graph, budget: Budget) -> Result<Vec<Need>, String> {
+        let mut needs = Vec::new();
+        for (graph, node, wanted) in Wanted::all(root) {
+            let (target, named) =
+                (self.target(&wanted), |why| format!("`{}` needs a model, but {why}", node.id));
+            if target.is_mock() {
+                self.mock.recording(graph)?;
+                continue;
+            }
+            let endpoint = self.providers.endpoint(target).map_err(named)?;
+            self.price(&endpoint, budget.limits([root, graph]))?;
+            let reason = format!("`{}` calls a model at {}", node.id, endpoint.address());
+            needs.extend(endpoint.grants.into_iter().map(|grant| Need { grant, reason: reason.clone() }));
+            needs.extend(attachments::needs(node));
+        }
+        Ok(needs)
+    }
+
+    pub(super) async fn complete(
+        &self,
+        call: Call<'_>,
+        request: &ModelRequest,
+        tools: &Tools,
+        budget: Budget,
+    ) -> Result<Performed, Fault> {
+        let (target, is_streamed) = (self.target(&request.wanted), self.is_streamed(call.site));
+        if target.is_mock() {
+            return Ok(served(call, self.mock.reply(call, request).await?, is_streamed));
+        }
+        let endpoint = self.providers.endpoint(target)?;
+        let price = self.price(&endpoint, budget.limits(call.site.lineage().map(|site| site.graph)))?;
+        endpoint.grants.iter().try_for_each(|grant| tools.require(grant))?;
+        let client = match endpoint.grants.is_empty() {
+            true => http::shared_client(&endpoint.url)?,
+            false => tools.client_for(&endpoint.url).await?,
+        };
+        let ask = Ask {
+            request,
+            model: &endpoint.model,
+            functions: &functions(request, tools).await?,
+            media: &attachments::load(call, tools, &request.attachments).await?,
+            schema: request.schema.as_ref(),
+            is_streamed,
+        };
+        let patience = self.options.timeout_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
+        let (began, show) = (Instant::now(), |text: &str| show(call, text));
+        let exchange = http::Exchange { client, endpoint: &endpoint, patience: patience.unwrap_or(PATIENCE) };
+        let mut reply = exchange.send(ask, &show).await?;
+        if reply.usage == Tokens::default() {
+            reply.usage = estimate(request, &reply);
+        }
+        if !request.thinking.as_ref().is_some_and(|thinking| thinking.capture_reasoning) {
+            reply.reasoning.clear();
+        }
+        if let Some(reason) =
+            reply.finish_reason.as_deref().filter(|it| !matches!(*it, "stop" | "tool_calls"))
+        {
+            call.notice(&format!("the reply ended early ({reason})"));
+        }
+        Ok(performed(Reply {
+            model: endpoint.model,
+            cost_usd: price.map_or(0.0, |price| price.cost(reply.usage)),
+            latency_ms: began.elapsed().as_millis() as f64,
+            request_hash: Some(request_hash(request, None)),
+            ..reply
+        }))
+    }
+
+    pub(super) fn providers(&self, graph: &Graph) -> Vec<Str> {
+        let named = Wanted::all(graph).into_iter().map(|(.., wanted)| self.target(&wanted).provider().into());
+        BTreeSet::from_iter(named).into_iter().collect()
+    }
+
+    pub(super) fn is_streamed(&self, site: &Site) -> bool {
+        let by_default = || self.options.stream || site.option(|options| options.stream) == Some(true);
+        site.config("stream").flag().unwrap_or_else(by_default)
+    }
+
+    /// The model that a flag puts in place of the one that the file wants.
+    pub(super) fn override_for(&self, wanted: &Wanted) -> Option<Str> {
+        self.target(wanted).model.filter(|_| self.options.model.is_some() && wanted.model.is_none())
+    }
+
+    fn target(&self, wanted: &Wanted) -> Target {
+        Target::choose(wanted, &self.options, |name| self.providers.knows(name))
+    }
+
+    fn price(&self, endpoint: &Endpoint, has_budget: bool) -> Result<Option<Price>, String> {
+        let Endpoint { provider, model, .. } = endpoint;
+        match self.prices.find(provider, model) {
+            None if has_budget => Err(format!(
+                "a budget cannot be kept, since the price of `{model}` is not known; add it to starpath.toml, \
+                 in dollars per million tokens:\n  [prices]\n  {model:?} = {{ input = 0.5, output = 2.0 }}"
+            )),
+            price => Ok(price),
+        }
+    }
+}
+
+/// A reply that did not come from a provider, shown as if it had.
+pub(super) fn served(call: Call, reply: Reply, is_streamed: bool) -> Performed {
+    if is_streamed {
+        show(call, &reply.content);
+    }
+    performed(reply)
+}
+
+fn show(call: Call, text: &str) {
+    if !text.is_empty() {
+        (call.observer)(Event::Text { path: &call.site.path(), text });
+    }
+}
+
+fn performed(reply: Reply) -> Performed {
+    let tokens = reply.usage.prompt_tokens + reply.usage.completion_tokens;
+    Performed { value: Value::from_serialize(&reply), usage: Usage { tokens, cost_usd: reply.cost_usd } }
+}
+
+async fn functions(request: &ModelRequest, tools: &Tools) -> Result<Vec<Function>, String> {
+    let mut functions = Vec::new();
+    for tool in &request.tools {
+        let (description, parameters) = match (tool.description.clone(), tool.parameters.clone()) {
+            (Some(description), Some(parameters)) => (description, parameters),
+            (description, parameters) => {
+                let own = tools.definition(&tool.name).await?;
+                (description.unwrap_or_else(|| Str::new(&own.doc)), parameters.unwrap_or(own.schema))
+            }
+        };
+        functions.push(Function { name: tool.alias(), description, parameters });
+    }
+    Ok(functions)
+}
+
+/// For a server that counts nothing, so that a budget still holds: four bytes to a token.
+fn estimate(request: &ModelRequest, reply: &Reply) -> Tokens {
+    let tokens = |bytes: usize| bytes.div_ceil(4) as u64;
+    let prompt_tokens = tokens(Value::from_serialize(&request.messages).to_json().len());
+    Tokens {
+        prompt_tokens,
+        cached_tokens: 0,
+        completion_tokens: tokens(reply.content.len() + reply.reasoning.len()),
     }
 }
