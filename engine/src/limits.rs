@@ -18,3 +18,11 @@ pub const FORMAT_WIDTH: usize = 10_000;
 pub const MATCH_WORK: usize = 1_000_000;
 /// Visits to one node, unless the user says otherwise.
 pub const DEFAULT_MAX_VISITS: u32 = 100;
+/// Nodes in a diagram, beyond which subgraphs stay folded.
+pub const UNFOLDED_NODES: usize = 2_000;
+/// Places for nodes, labels and passing edges in the rows of a laid-out graph.
+pub const DIAGRAM_SLOTS: usize = 200_000;
+/// Characters in a diagram for the terminal.
+pub const DIAGRAM_CELLS: usize = 32 << 20;
+/// Steps that the preview page shows.
+pub const PREVIEW_STEPS: usize = 5_000;

@@ -5,12 +5,12 @@ use crate::diagnostic::{Code, Diagnostic, Name};
 use crate::graph::{Graph, Node};
 use crate::value::Type;
 
-pub(super) struct Place<'g> {
+pub(crate) struct Place<'g> {
     /// The graphs whose state the node can write, its own first.
-    pub(super) graphs: Vec<&'g Graph>,
-    pub(super) node: &'g Node,
+    pub(crate) graphs: Vec<&'g Graph>,
+    pub(crate) node: &'g Node,
     /// Whether this is the question of a rule that fires after the node.
-    pub(super) is_question: bool,
+    pub(crate) is_question: bool,
 }
 
 impl<'g> Place<'g> {
@@ -38,7 +38,7 @@ impl<'g> Place<'g> {
     }
 
     /// As [`Self::find`], but the path may end in `?`.
-    pub(super) fn of_fixture(root: &'g Graph, path: &Name) -> Result<Self, Box<Diagnostic>> {
+    pub(crate) fn of_fixture(root: &'g Graph, path: &Name) -> Result<Self, Box<Diagnostic>> {
         match path.strip_suffix('?') {
             Some(node) => Ok(Self { is_question: true, ..Self::find(root, &prefix(path, node.len()))? }),
             None => Self::find(root, path),
@@ -49,7 +49,7 @@ impl<'g> Place<'g> {
         self.is_question || self.node.kind.effect == Effect::Person
     }
 
-    pub(super) fn type_of(&self, field: &str) -> Type {
+    pub(crate) fn type_of(&self, field: &str) -> Type {
         let mut states = self.graphs.iter().map(|graph| &graph.state);
         states.find(|state| state.fields.contains_key(field)).map_or(Type::ANY, |state| state.type_of(field))
     }

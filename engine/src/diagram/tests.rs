@@ -1,0 +1,145 @@
+use proptest::prelude::*;
+
+use super::layout::{Layout, Point, Rect};
+use super::{Diagram, Format, Trail, draw};
+use crate::testing::{load_files, seeded, trace};
+
+const REVIEW: &str = "
+state: {draft: str, verdict: str}
+nodes:
+  triage: {kind: classify, input: draft, labels: [ok, spam, unsure]}
+  write: {kind: reason, input: draft}
+  judge: {kind: judge, input: draft, rubric: good}
+routes:
+  triage: {ok: write, spam: done}
+  judge: {pass: done, fail: write}
+";
+
+const PARALLEL: &str = "
+ir_version: 1.0.0
+id: fan
+nodes: [{id: plan, kind: echo}, {id: a, kind: echo}, {id: b, kind: echo}, {id: merge, kind: echo}]
+rules:
+  - id: out
+    when: (node-id (id plan))
+    then: [{kind: parallel, targets: [a, b], join: merge}]
+  - id: stop
+    when: (score (value ?s&:(> (float ?s) 0.8)))
+    then: [{kind: goto, target: mrege}]
+";
+
+const WORKFLOW: &str = "
+name: support
+steps:
+  - {id: ask, type: llm_call, prompt: hi, output: topic}
+  - id: route
+    type: router
+    depends_on: [ask]
+    conditions: [{expression: state.topic == 'bill', target: bill}]
+    default: other
+  - {id: bill, type: llm_call, prompt: a, depends_on: [route]}
+  - {id: other, type: subworkflow, workflow_path: child.yaml, depends_on: [route]}
+  - {id: reply, type: llm_call, prompt: a, depends_on: [bill, other]}
+--- child.yaml
+name: child
+steps: [{id: think, type: llm_call, prompt: a}]
+";
+
+fn picture(text: &str, format: Format) -> String {
+    Diagram::new(&load_files(text), |_| false).draw(format, &Trail::default()).unwrap()
+}
+
+fn path(text: &str, fixtures: &str, format: Format) -> String {
+    let graph = load_files(text);
+    let diagram = Diagram::new(&graph, |_| false);
+    diagram.draw(format, &diagram.follow(&trace(text, fixtures).steps)).unwrap()
+}
+
+#[test]
+fn only_a_verdict_without_a_route_falls_through() {
+    insta::assert_snapshot!(picture(REVIEW, Format::Text));
+}
+
+#[test]
+fn a_run_marks_the_edges_that_it_took() {
+    insta::assert_snapshot!(path(REVIEW, "judge: [{verdict: fail}, {verdict: pass}]", Format::Text));
+}
+
+#[test]
+fn branches_rules_for_any_node_and_missing_targets_are_drawn() {
+    insta::assert_snapshot!(path(PARALLEL, "", Format::Text));
+}
+
+#[test]
+fn a_subgraph_is_drawn_inside_its_node() {
+    let pictures = [Format::Text, Format::Mermaid, Format::Dot].map(|format| path(WORKFLOW, "", format));
+    insta::assert_snapshot!(pictures.join("\n"));
+}
+
+#[test]
+fn text_from_the_file_stays_text() {
+    let graph = r#"{nodes: {"<b>\"&\e[0m\n]": {kind: echo}, end: {kind: echo}}}"#;
+    let svg = picture(graph, Format::Svg);
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    assert!(document.descendants().any(|node| node.text() == Some("<b>\"& [0m ]")));
+    assert!(picture(graph, Format::Mermaid).contains(r##"N1["#60;b#62;#34;#38; [0m ]<br/>"##));
+    assert!(picture(graph, Format::Mermaid).contains(r#"N2["end"#));
+    assert!(picture(graph, Format::Dot).contains(r#"label="<b>\"&amp; [0m ]\necho""#));
+    assert!(!picture(graph, Format::Text).contains('\x1b'));
+}
+
+#[test]
+fn subgraphs_that_multiply_stay_folded() {
+    let level = |n: usize| format!("{{kind: subgraph, spec: {n}.yaml}}");
+    let file = |n: usize| format!("nodes: {{a: {0}, b: {0}, c: {0}}}\n--- {n}.yaml\n", level(n));
+    let graph = load_files(&((0..25).map(file).collect::<String>() + "nodes: {a: {kind: echo}}"));
+    assert!(Diagram::new(&graph, |_| false).vertices.len() < 2 * crate::limits::UNFOLDED_NODES);
+}
+
+fn overlap(a: Rect, b: Rect) -> bool {
+    a.x < b.right() && b.x < a.right() && a.y < b.bottom() && b.y < a.bottom()
+}
+
+fn cover(pair: &[Point]) -> Rect {
+    let (a, b) = (pair[0], pair[1]);
+    Rect { x: a.x.min(b.x), y: a.y.min(b.y), width: (a.x - b.x).abs(), height: (a.y - b.y).abs() }
+}
+
+fn run_together(a: Rect, b: Rect) -> bool {
+    overlap(Rect { width: a.width.max(1), ..a }, Rect { width: b.width.max(1), ..b })
+        && a.width + b.width == 0
+        || overlap(Rect { height: 1, ..a }, Rect { height: 1, ..b }) && a.height + b.height == 0
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn nothing_hides_anything(routes in prop::collection::vec(prop::collection::vec(0..13usize, 0..4), 1..12)) {
+        let mut text = "nodes:\n".to_owned();
+        (0..routes.len()).for_each(|node| text += &format!("  n{node}: {{kind: judge}}\n"));
+        text += "routes:\n";
+        for (node, targets) in routes.iter().enumerate() {
+            let arms = ["pass", "fail", "長い言葉"].iter().zip(targets).map(|(arm, to)| format!("{arm}: n{to}, "));
+            text += &format!("  n{node}: {{{}}}\n", arms.collect::<String>().replace("n12", "done"));
+        }
+        let graph = load_files(&text);
+        let diagram = Diagram::new(&graph, |_| false);
+        diagram.draw(Format::Text, &Trail::default()).unwrap();
+        for metrics in draw::ALL_METRICS {
+            let layout = Layout::new(&diagram, &metrics).unwrap();
+            let boxes: Vec<_> = layout.edges.iter().map(|it| it.label).chain(layout.vertices).collect();
+            for (at, rect) in boxes.iter().enumerate().filter(|(_, rect)| rect.width > 0) {
+                prop_assert!(!boxes[..at].iter().any(|other| other.width > 0 && overlap(*rect, *other)));
+                let mut others = layout.edges.iter().enumerate().filter(|(edge, _)| *edge != at);
+                prop_assert!(!others.any(|(_, it)| it.points.windows(2).any(|it| overlap(cover(it), *rect))));
+            }
+            let lines = diagram.edges.iter().zip(&layout.edges);
+            let lines: Vec<_> = lines.flat_map(|(edge, it)| it.points.windows(2).map(move |it| (edge, cover(it)))).collect();
+            for ((a, first), (b, second)) in lines.iter().flat_map(|a| lines.iter().map(move |b| (a, b))) {
+                prop_assert!(first.width == 0 || first.height == 0);
+                prop_assert!(a.from == b.from || a.to == b.to || !run_together(*first, *second));
+            }
+        }
+    }
+}
