@@ -31,13 +31,19 @@ class Client:
         self.process.stdin.flush()
 
     def wait(self, is_wanted: Callable[[Json], bool]) -> None:
-        assert self.process.stdout
+        stdout = self.process.stdout
+        assert stdout
         while True:
-            headers = b"".join(iter(lambda: self.process.stdout and self.process.stdout.readline().strip() or b"", b""))
-            message = json.loads(self.process.stdout.read(int(re.findall(rb"\d+", headers)[0])))
+            length = int(stdout.readline().removeprefix(b"Content-Length:"))
+            while stdout.readline().strip():
+                pass
+            message = json.loads(stdout.read(length))
             if "method" in message and "id" in message:
                 items = message["params"]["items"] if message["method"] == "workspace/configuration" else None
-                self.send(id=message["id"], result=items and [self.settings.get(item.get("section"), {}) for item in items])
+                self.send(
+                    id=message["id"],
+                    result=items and [self.settings.get(item.get("section"), {}) for item in items],
+                )
             elif is_wanted(message):
                 return
 
@@ -48,8 +54,14 @@ class Client:
 
     def wait_for_marks(self, line: int, *, are_there: bool) -> None:
         def is_wanted(message: Json) -> bool:
-            marks = message["params"]["diagnostics"] if message.get("method") == "textDocument/publishDiagnostics" else None
-            return marks is not None and are_there == any(mark["range"]["start"]["line"] == line and mark.get("severity", 1) < 3 for mark in marks)
+            marks = (
+                message["params"]["diagnostics"]
+                if message.get("method") == "textDocument/publishDiagnostics"
+                else None
+            )
+            return marks is not None and are_there == any(
+                mark["range"]["start"]["line"] == line and mark.get("severity", 1) < 3 for mark in marks
+            )
 
         self.wait(is_wanted)
 
@@ -81,16 +93,33 @@ def session(command: list[str], settings: Json, text: str) -> dict[str, float]:
 
         def press_key() -> None:
             version = next(versions)
-            change = {"range": {"start": place, "end": after if version % 2 else place}, "text": "" if version % 2 else "x"}
-            client.send(method="textDocument/didChange", params={"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]})
+            change = {
+                "range": {"start": place, "end": after if version % 2 else place},
+                "text": "" if version % 2 else "x",
+            }
+            client.send(
+                method="textDocument/didChange",
+                params={"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]},
+            )
             client.wait_for_marks(line, are_there=not version % 2)
 
         def ask(method: str) -> Callable[[], None]:
-            return lambda: client.request(f"textDocument/{method}", textDocument={"uri": uri}, position=place | {"character": column - 2})
+            return lambda: client.request(
+                f"textDocument/{method}",
+                textDocument={"uri": uri},
+                position=place | {"character": column - 2},
+            )
 
-        for name, act in [("Keystroke", press_key), ("Completion", ask("completion")), ("Hover", ask("hover"))]:
+        for name, act in [
+            ("Keystroke", press_key),
+            ("Completion", ask("completion")),
+            ("Hover", ask("hover")),
+        ]:
             figures[name] = statistics.median(timed(act) for _ in range(SAMPLES))
-        figures["Memory"] = int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{client.process.pid}/status").read_text())[0]) / 1024
+        figures["Memory"] = (
+            int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{client.process.pid}/status").read_text())[0])
+            / 1024
+        )
         client.process.kill()
         return figures
 
@@ -98,10 +127,23 @@ def session(command: list[str], settings: Json, text: str) -> dict[str, float]:
 def beside_peer(starpath: Path, peers: Path, seed: int) -> Iterator[Row]:
     yield ["Work", "starpath, IR", "Peer, IR", "Ratio", "Authoring", "AgentLoom"]
     schema = next(peers.glob("stargraph/lib/*/site-packages/stargraph/schemas/ir-v1-draft7.json"))
-    settings = {"yaml": {"schemas": {schema.as_uri(): "*.yaml"}, "schemaStore": {"enable": False}, "kubernetesCRDStore": {"enable": False}}}
+    settings = {
+        "yaml": {
+            "schemas": {schema.as_uri(): "*.yaml"},
+            "schemaStore": {"enable": False},
+            "kubernetesCRDStore": {"enable": False},
+        }
+    }
     for size in (20, 200, 2000):
-        ours = {name: session([str(starpath), "lsp"], {}, write(size, seed)) for name, write in workloads.FORMATS.items()}
-        theirs = session([str(peers / "yls/node_modules/.bin/yaml-language-server"), "--stdio"], settings, workloads.ir(size, seed))
+        ours = {
+            name: session([str(starpath), "lsp"], {}, write(size, seed))
+            for name, write in workloads.FORMATS.items()
+        }
+        theirs = session(
+            [str(peers / "yls/node_modules/.bin/yaml-language-server"), "--stdio"],
+            settings,
+            workloads.ir(size, seed),
+        )
         theirs["Keystroke"] -= PEER_DEBOUNCE_MS
         for work, figure in theirs.items():
             unit = "MiB" if work == "Memory" else "ms"

@@ -27,7 +27,11 @@ def main() -> None:
     options = parser.parse_args()
     starpath, peers = options.starpath.resolve(), options.peers.resolve()
     bench = Bench(starpath, peers, options.rounds, options.seed)
-    tables = {"commands": bench.beside_peers(), "editor": editor.beside_peer(starpath, peers, options.seed), "growth": bench.growth()}
+    tables = {
+        "commands": bench.beside_peers(),
+        "editor": editor.beside_peer(starpath, peers, options.seed),
+        "growth": bench.growth(),
+    }
     for name, rows in tables.items():
         if options.only in (None, name):
             print_table(rows)

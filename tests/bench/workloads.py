@@ -36,7 +36,10 @@ def desk(size: int, seed: int) -> list[Node]:
             case _:
                 write.routes = {"": f"n{at + 1}"}
                 config: dict[str, object] = {"input": "reply", "rubric": f"It settles the {subject}."}
-                nodes += [write, Node(f"n{at + 1}", "judge", config, {"pass": f"n{at + 2}", "fail": f"n{at}"})]
+                nodes += [
+                    write,
+                    Node(f"n{at + 1}", "judge", config, {"pass": f"n{at + 2}", "fail": f"n{at}"}),
+                ]
     return nodes
 
 
@@ -46,7 +49,13 @@ def settings(config: dict[str, object], indent: int) -> Iterator[str]:
 
 def authoring(size: int, seed: int) -> str:
     nodes = desk(size, seed)
-    lines = ["id: desk", "state:", *(f"  {name}: str" for name in FIELDS), "  verdict: {type: str, route: true}", "nodes:"]
+    lines = [
+        "id: desk",
+        "state:",
+        *(f"  {name}: str" for name in FIELDS),
+        "  verdict: {type: str, route: true}",
+        "nodes:",
+    ]
     for node in nodes:
         lines += [f"  {node.name}:", f"    kind: {node.kind}", *settings(node.config, 4)]
     lines.append("routes:")
@@ -56,7 +65,13 @@ def authoring(size: int, seed: int) -> str:
 
 def ir(size: int, seed: int) -> str:
     nodes = desk(size, seed)
-    lines = ['ir_version: "1.0.0"', "id: graph:desk", "state_schema:", *(f"  {name}: str" for name in [*FIELDS, "verdict"]), "nodes:"]
+    lines = [
+        'ir_version: "1.0.0"',
+        "id: graph:desk",
+        "state_schema:",
+        *(f"  {name}: str" for name in [*FIELDS, "verdict"]),
+        "nodes:",
+    ]
     for node in nodes:
         lines += [f"  - id: {node.name}", f"    kind: {node.kind}", "    config:", *settings(node.config, 6)]
     lines.append("rules:")
@@ -64,7 +79,11 @@ def ir(size: int, seed: int) -> str:
         for verdict, target in node.routes.items():
             test = f' (verdict (value "{verdict}"))' if verdict else ""
             action = ["kind: halt"] if target == "done" else ["kind: goto", f"  target: {target}"]
-            lines += [f"  - id: r-{node.name}-{verdict or 'on'}", f"    when: '(node-id (id {node.name})){test}'", "    then:"]
+            lines += [
+                f"  - id: r-{node.name}-{verdict or 'on'}",
+                f"    when: '(node-id (id {node.name})){test}'",
+                "    then:",
+            ]
             lines += [f"      - {action[0]}", *(f"      {line}" for line in action[1:])]
     return "\n".join([*lines, ""])
 
@@ -76,7 +95,11 @@ def agentloom(size: int, seed: int) -> str:
         lines += [f"  - id: n{at}", *([f"    depends_on: [n{at - 1}]"] if at else [])]
         if seed and at % 7 == 3 and at + 1 < size:
             test = f"len(state.reply) > {chance.randint(1, 9)}"
-            lines += ["    type: router", f'    conditions: [{{expression: "{test}", target: n{at + 1}}}]', f"    default: n{at + 1}"]
+            lines += [
+                "    type: router",
+                f'    conditions: [{{expression: "{test}", target: n{at + 1}}}]',
+                f"    default: n{at + 1}",
+            ]
         else:
             lines += ["    type: llm_call", f'    prompt: "Step {at}: {{state.reply}}"', "    output: reply"]
     return "\n".join([*lines, ""])
@@ -87,17 +110,33 @@ FORMATS: dict[str, Callable[[int, int], str]] = {"authoring": authoring, "ir": i
 
 def ring(laps: int, size: int = 100) -> dict[str, str]:
     """Files for a run of `laps * size` pure steps, each routed by a rule."""
-    nodes = [{"id": f"n{at}", "kind": "template", "config": {"template": f"at {at}", "out": "place"}} for at in range(size)]
+    nodes = [
+        {"id": f"n{at}", "kind": "template", "config": {"template": f"at {at}", "out": "place"}}
+        for at in range(size)
+    ]
     nodes[-1]["config"] = {"template": "{tally}|", "out": "tally"}
     tests = [""] * (size - 1) + [f" (tally (value ?t&:(< (str-length ?t) {laps})))"]
     rules = [
-        {"id": f"r{at}", "when": f"(node-id (id n{at})){test}", "then": [{"kind": "goto", "target": f"n{(at + 1) % size}"}]}
+        {
+            "id": f"r{at}",
+            "when": f"(node-id (id n{at})){test}",
+            "then": [{"kind": "goto", "target": f"n{(at + 1) % size}"}],
+        }
         for at, test in enumerate(tests)
     ]
-    graph = {"ir_version": "1.0.0", "id": "graph:ring", "state_class": "ring:Ring", "nodes": nodes, "rules": rules}
+    graph = {
+        "ir_version": "1.0.0",
+        "id": "graph:ring",
+        "state_class": "ring:Ring",
+        "nodes": nodes,
+        "rules": rules,
+    }
     imports = "from typing import Annotated\nimport pydantic\nfrom stargraph.ir import Mirror\n"
     fields = "    load: str = ''\n    place: str = ''\n    tally: Annotated[str, Mirror()] = ''\n"
-    return {"g.yaml": json.dumps(graph, indent=2), "ring.py": f"{imports}class Ring(pydantic.BaseModel):\n{fields}"}
+    return {
+        "g.yaml": json.dumps(graph, indent=2),
+        "ring.py": f"{imports}class Ring(pydantic.BaseModel):\n{fields}",
+    }
 
 
 def fan(width: int) -> str:
@@ -107,11 +146,19 @@ def fan(width: int) -> str:
     nodes = [{"id": "open", "kind": "echo"}, *branches, {"id": "close", "kind": "echo"}]
     block = {"targets": names, "join": "close", "strategy": "all"}
     state = dict.fromkeys(["message", *names], "str")
-    return json.dumps({"ir_version": "1.0.0", "id": "fan", "state_schema": state, "nodes": nodes, "parallel": [block]}, indent=2)
+    return json.dumps(
+        {"ir_version": "1.0.0", "id": "fan", "state_schema": state, "nodes": nodes, "parallel": [block]},
+        indent=2,
+    )
 
 
 def nest(depth: int) -> dict[str, str]:
     """Files for subgraphs `depth` deep."""
     names = ["g.yaml", *(f"g{level}.yaml" for level in range(1, depth + 1))]
-    nodes = [*(f"{{kind: subgraph, spec: {name}}}" for name in names[1:]), "{kind: template, template: deep, out: text}"]
-    return {name: f"state: {{text: str}}\nnodes:\n  a: {node}\n" for name, node in zip(names, nodes, strict=True)}
+    nodes = [
+        *(f"{{kind: subgraph, spec: {name}}}" for name in names[1:]),
+        "{kind: template, template: deep, out: text}",
+    ]
+    return {
+        name: f"state: {{text: str}}\nnodes:\n  a: {node}\n" for name, node in zip(names, nodes, strict=True)
+    }

@@ -14,6 +14,7 @@ mod packs;
 mod people;
 mod python;
 mod recordings;
+mod reference;
 mod replay;
 mod run;
 mod scenarios;

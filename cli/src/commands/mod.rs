@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod completions;
 mod counterfactual;
 mod create;
 mod dap;
@@ -92,6 +93,8 @@ pub(crate) enum Command {
     Model(model::Args),
     /// Show the version, the journal and the configured providers
     Info(info::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
     /// Run the language server on stdin and stdout
     Lsp(lsp::Args),
     /// Run the debug adapter on stdin and stdout
@@ -128,6 +131,7 @@ impl Command {
             Self::Pack(args) => pack::execute(args),
             Self::Model(args) => model::execute(args),
             Self::Info(args) => info::execute(args),
+            Self::Completions(args) => completions::execute(args),
             Self::Lsp(args) => lsp::execute(args),
             Self::Dap(args) => dap::execute(args),
         }
