@@ -16,6 +16,7 @@ mod python;
 mod recordings;
 mod reference;
 mod replay;
+mod resume;
 mod run;
 mod scenarios;
 mod support;
