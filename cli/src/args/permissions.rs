@@ -17,6 +17,12 @@ pub(crate) struct PermissionArgs {
     #[arg(long, value_name = "WHAT", help_heading = "Permissions")]
     allow: Vec<Grant>,
 
+    #[command(flatten)]
+    trust: TrustArgs,
+}
+
+#[derive(clap::Args, Clone, Copy, Default)]
+pub(crate) struct TrustArgs {
     /// Trust the project's starpath.toml this once, as in CI
     #[arg(long, help_heading = "Permissions")]
     trust: bool,
@@ -33,10 +39,16 @@ impl PermissionArgs {
 
     /// The tools of the project that `folder` is in.
     pub(crate) fn tools_in(&self, folder: &Path) -> Result<Tools> {
+        self.trust.tools(folder, self.allow.clone())
+    }
+}
+
+impl TrustArgs {
+    pub(crate) fn tools(self, folder: &Path, grants: Vec<Grant>) -> Result<Tools> {
         let disk = disk()?;
         let mut project = Project::find(&disk, folder).map_err(Error::msg)?;
         project.is_trusted |= self.trust;
-        Tools::new(disk.working_dir(), project, self.allow.clone()).map_err(Error::msg)
+        Tools::new(disk.working_dir(), project, grants).map_err(Error::msg)
     }
 }
 

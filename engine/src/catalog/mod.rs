@@ -1,19 +1,21 @@
 //! Every node kind and tool, declared once. Checking, completion, schemas and the docs read this.
 
+mod definition;
 mod nodes;
 mod ports;
 mod signature;
 mod steps;
+mod toolbox;
 mod tools;
 
 use std::sync::LazyLock;
 
+pub use definition::Definition;
 pub use nodes::interrupt_keys;
 pub use ports::{Origin, Port, Ports};
 pub use signature::Signature;
-pub use tools::{
-    Definition, Parameter, Reach, Tool, ToolId, builtin_tool, find_tool, is_foreign_tool, tools,
-};
+pub use toolbox::{LISTING_FILE, Toolbox};
+pub use tools::{Parameter, Reach, Tool, ToolId, builtin_tool, find_tool, is_foreign_tool, tools};
 
 use crate::shape::{Key, Record, Setting, Shape};
 use crate::value::Type;

@@ -2,17 +2,17 @@
 
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
-
 use super::Family;
-use crate::value::{BaseType, Map, Str, Type, Value};
+use crate::value::{Map, Str, Type, Value};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tool {
     pub id: ToolId,
-    pub name: &'static str,
-    pub doc: &'static str,
+    pub name: Str,
+    pub doc: Str,
     pub parameters: Vec<Parameter>,
+    /// Whether it takes arguments besides.
+    pub is_open: bool,
     /// The keys of the mapping that it returns; none if it returns text.
     pub result: &'static [(&'static str, Type)],
     pub reach: Reach,
@@ -24,7 +24,9 @@ pub enum ToolId {
     Calculator,
     FileRead,
     FileList,
+    FileSearch,
     FileWrite,
+    FileEdit,
     SqlQuery,
     FetchPage,
     WebSearch,
@@ -34,24 +36,17 @@ pub enum ToolId {
     PythonExec,
     Shell,
     GraphInvoke,
+    /// Any tool of an MCP server.
+    Served,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Parameter {
-    pub name: &'static str,
-    pub doc: &'static str,
+    pub name: Str,
+    pub doc: Str,
     pub ty: Type,
     pub is_required: bool,
     pub default: Option<Value>,
-}
-
-/// A tool as a model or an editor is told about it, wherever it comes from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Definition {
-    pub name: Str,
-    pub doc: String,
-    /// The JSON Schema of its arguments.
-    pub schema: Value,
 }
 
 /// How far a tool's effects go.
@@ -86,8 +81,7 @@ pub fn tools(family: Family) -> &'static [Tool] {
 
 /// The tool with this name, which may end in `@1`.
 pub fn find_tool(family: Family, name: &str) -> Option<&'static Tool> {
-    let name = name.strip_suffix("@1").unwrap_or(name);
-    tools(family).iter().find(|tool| tool.name == name)
+    tools(family).iter().find(|tool| tool.answers_to(name))
 }
 
 /// The tool with this name in either family. No name is in both.
@@ -101,6 +95,10 @@ pub fn is_foreign_tool(name: &str) -> bool {
 }
 
 impl Tool {
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name.strip_suffix("@1").unwrap_or(name)
+    }
+
     pub fn parameter(&self, name: &str) -> Option<&Parameter> {
         self.parameters.iter().find(|parameter| parameter.name == name)
     }
@@ -111,7 +109,7 @@ impl Tool {
             return Err(format!("`{}` has no argument `{unknown}`", self.name));
         }
         for Parameter { name, ty, is_required, default, .. } in &self.parameters {
-            match (arguments.get(*name).filter(|value| **value != Value::Null), default) {
+            match (arguments.get(name).filter(|value| **value != Value::Null), default) {
                 (Some(value), _) if ty.admits(value) => {}
                 (Some(value), _) => {
                     return Err(format!("`{name}` of `{}` must be {ty}, not {}", self.name, value.brief()));
@@ -119,21 +117,11 @@ impl Tool {
                 (None, _) if *is_required => {
                     return Err(format!("`{}` needs the argument `{name}`", self.name));
                 }
-                (None, Some(default)) => _ = arguments.insert((*name).into(), default.clone()),
-                (None, None) => _ = arguments.shift_remove(*name),
+                (None, Some(default)) => _ = arguments.insert(name.clone(), default.clone()),
+                (None, None) => _ = arguments.shift_remove(name),
             }
         }
         Ok(arguments)
-    }
-
-    pub fn definition(&self) -> Definition {
-        let required = self.parameters.iter().filter(|it| it.is_required).map(|it| it.name);
-        let schema = Value::map([
-            ("type", "object".into()),
-            ("properties", Value::map(self.parameters.iter().map(|it| (it.name, it.schema())))),
-            ("required", Value::list(required)),
-        ]);
-        Definition { name: self.name.into(), doc: self.doc.to_owned(), schema }
     }
 
     /// A result of the right outline, for previews.
@@ -145,30 +133,8 @@ impl Tool {
     }
 }
 
-impl Parameter {
-    fn schema(&self) -> Value {
-        let ty = match self.ty.base {
-            BaseType::Any => None,
-            BaseType::Text | BaseType::Bytes => Some("string"),
-            BaseType::Int => Some("integer"),
-            BaseType::Float => Some("number"),
-            BaseType::Bool => Some("boolean"),
-            BaseType::List => Some("array"),
-            BaseType::Map => Some("object"),
-        };
-        let keys = [
-            ("type", ty.map(Value::from)),
-            // Some providers refuse an array without it.
-            ("items", (ty == Some("array")).then(|| Type::MAP.zero())),
-            ("description", Some(self.doc.into())),
-            ("default", self.default.clone()),
-        ];
-        Value::map(keys.into_iter().filter_map(|(key, value)| Some((key, value?))))
-    }
-}
-
 fn optional(name: &'static str, ty: Type, doc: &'static str) -> Parameter {
-    Parameter { name, doc, ty, is_required: false, default: None }
+    Parameter { name: name.into(), doc: doc.into(), ty, is_required: false, default: None }
 }
 
 fn required(name: &'static str, ty: Type, doc: &'static str) -> Parameter {
@@ -191,7 +157,15 @@ fn tool<const N: usize>(
     parameters: [Parameter; N],
     result: &'static [(&'static str, Type)],
 ) -> Tool {
-    Tool { id, name, doc, parameters: parameters.into(), result, reach }
+    Tool {
+        id,
+        name: name.into(),
+        doc: doc.into(),
+        parameters: parameters.into(),
+        is_open: false,
+        result,
+        reach,
+    }
 }
 
 fn path() -> Parameter {
@@ -233,11 +207,17 @@ fn stargraph() -> Vec<Tool> {
             [path(), defaulted("max_bytes", 1_048_576_i64, "The most bytes to read.")],
             &[("path", TEXT), ("content", TEXT), TRUNCATED]),
         tool((FileList, Reach::Reads), "std.file_list", "Lists a folder.",
-            [defaulted("path", ".", "The folder."), defaulted("pattern", "*", "A glob that names must match.")],
+            [defaulted("path", ".", "The folder."), defaulted("pattern", "*", "A glob that names must match. `**/*` looks into all folders.")],
             &[("path", TEXT), ("entries", Type::LIST), TRUNCATED]),
         tool((FileWrite, Reach::Writes), "std.file_write", "Writes a text file.",
             [path(), required("content", TEXT, "The text."), defaulted("append", false, "Adds to the file's end.")],
             &[("path", TEXT), ("bytes_written", INT)]),
+        tool((FileEdit, Reach::Writes), "std.file_edit", "Replaces one passage of a text file.",
+            [path(), required("old", TEXT, "The passage, exactly as it stands. It must occur once."), required("new", TEXT, "What takes its place.")],
+            &[("path", TEXT), ("bytes_written", INT)]),
+        tool((FileSearch, Reach::Reads), "std.file_search", "Finds lines in the files of a folder, leaving out what Git ignores.",
+            [required("regex", TEXT, "A regular expression."), defaulted("path", ".", "The folder."), defaulted("pattern", "**", "A glob that the files must match.")],
+            &[("path", TEXT), ("matches", Type::LIST), TRUNCATED]),
         tool((SqlQuery, Reach::Reads), "std.sql_query", "Runs a read-only SQL query.",
             [required("database", TEXT, "The database file."), required("query", TEXT, "The SQL, with `?` for each parameter."),
              optional("params", Type::LIST, "The parameters."), defaulted("engine", "sqlite", "`sqlite` or `duckdb`."), most("max_rows", 1000)],
@@ -256,7 +236,7 @@ fn stargraph() -> Vec<Tool> {
         tool((PythonExec, Reach::Exec), "std.python_exec", "Runs Python code.",
             [required("code", TEXT, "The program."), timeout("timeout_s", 30.0)], RAN),
         tool((Shell, Reach::Exec), "std.shell", "Runs a shell command.", [command(), timeout("timeout_s", 60.0), cwd()], RAN),
-        tool((GraphInvoke, Reach::External), "std.graph_invoke", "Runs another graph as a run of its own.",
+        tool((GraphInvoke, Reach::External), "std.graph_invoke", "Runs a graph that is chosen while the run is going.",
             [required("graph", TEXT, "The graph's file."), optional("inputs", Type::MAP, "Its inputs.")],
             &[("status", TEXT), ("final_state", Type::MAP), ("run_id", TEXT), ("graph_hash", TEXT)]),
     ]

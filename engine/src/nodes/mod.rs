@@ -5,18 +5,23 @@
 
 mod drive;
 mod host;
+mod invoke;
 mod meter;
 pub mod model;
 mod people;
 pub mod python;
+mod quoting;
 mod site;
 mod subgraph;
 mod tool;
 
 pub use drive::{Finish, drive};
 pub use host::{Host, Request};
+pub(crate) use invoke::Invocation;
 pub use people::{Answer, answer_output, question};
+pub(crate) use quoting::{COMMAND_VALUES, render_body, render_url};
 pub use site::Site;
+pub(crate) use tool::WRITE_ARTIFACT;
 pub use tool::tool_facts;
 
 use crate::catalog::KindId;

@@ -73,7 +73,12 @@ impl<'a> Site<'a> {
     pub fn key(&self) -> Str {
         let asks = if self.interrupt.is_some() { "?" } else { "" };
         let own = format_smolstr!("{}#{}{asks}", self.node.id, self.visit);
-        self.parent().map_or(own.clone(), |parent| format_smolstr!("{}/{own}", parent.key()))
+        match self.parent().map(|parent| (parent.key(), parent.effects.load(Ordering::Relaxed))) {
+            None => own,
+            Some((parent, 0)) => format_smolstr!("{parent}/{own}"),
+            // One node may invoke several graphs, each after an effect of its own.
+            Some((parent, effects)) => format_smolstr!("{parent}:{effects}/{own}"),
+        }
     }
 
     /// An option of this graph, or else of the nearest graph around it that sets it.

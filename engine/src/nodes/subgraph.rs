@@ -75,7 +75,7 @@ fn same_named(state: &Map, child: &Graph) -> Map {
         .collect()
 }
 
-fn require_done(ending: Ending, partial: Option<Value>) -> Result<(), Stop> {
+pub(super) fn require_done(ending: Ending, partial: Option<Value>) -> Result<(), Stop> {
     match ending {
         Ending::Done => Ok(()),
         Ending::Failed(message) => Err(Stop::Failed(Failure { message, partial, ..Failure::default() })),

@@ -20,20 +20,24 @@ fn check_call(graph: &Graph, node: &Node, tool: &Tool, out: &mut Vec<Diagnostic>
     let members = node.config.members().iter().flat_map(|group| group.value.members());
     let arguments: Vec<&Member> = members.filter(|member| member.key_role == Role::ToolArgument).collect();
     let is_given = |name: &str| arguments.iter().any(|argument| argument.key.text == name);
-    let mut absent: Vec<_> = tool.parameters.iter().filter(|parameter| !is_given(parameter.name)).collect();
+    let mut absent: Vec<_> = tool.parameters.iter().filter(|parameter| !is_given(&parameter.name)).collect();
     for (index, argument) in arguments.iter().enumerate() {
         let problem = |message: String| Diagnostic::new(Code::BadArguments, argument.key.span, message);
         let name = argument.key.as_str();
         let Some(parameter) = tool.parameter(name) else {
+            if tool.is_open {
+                continue;
+            }
             let problem = problem(format!("`{}` has no argument `{name}`", tool.name));
-            let required: Vec<_> = absent.iter().filter(|it| it.is_required).map(|it| it.name).collect();
+            let required: Vec<_> =
+                absent.iter().filter(|it| it.is_required).map(|it| it.name.as_str()).collect();
             // One unknown argument and one missing one are a single slip.
-            let meant = closest(name, absent.iter().map(|it| it.name))
+            let meant = closest(name, absent.iter().map(|it| it.name.as_str()))
                 .or(required.first().copied().filter(|_| required.len() == 1));
-            absent.retain(|it| Some(it.name) != meant);
+            absent.retain(|it| Some(it.name.as_str()) != meant);
             out.push(match meant {
                 Some(meant) => problem.suggest(meant),
-                None => problem.suggest_among("", tool.parameters.iter().map(|it| it.name)),
+                None => problem.suggest_among("", tool.parameters.iter().map(|it| it.name.as_str())),
             });
             continue;
         };
@@ -56,7 +60,7 @@ fn check_call(graph: &Graph, node: &Node, tool: &Tool, out: &mut Vec<Diagnostic>
     for parameter in absent.into_iter().filter(|parameter| parameter.is_required) {
         let message = format!("`{}` needs the argument `{}`", tool.name, parameter.name);
         out.push(
-            Diagnostic::new(Code::BadArguments, node.ports.tools[0].span, message).with_help(parameter.doc),
+            Diagnostic::new(Code::BadArguments, node.ports.tools[0].span, message).with_help(&*parameter.doc),
         );
     }
 }

@@ -13,8 +13,8 @@ pub(super) fn lint(Subject { graph, .. }: &Subject, out: &mut Vec<Diagnostic>) {
         let problem = Diagnostic::new(Code::UnknownTool, span, format!("there is no tool `{bare}`"))
             .with_severity(severity);
         out.push(match find_tool(family, &format!("std.{bare}")) {
-            Some(tool) => problem.suggest(tool.name),
-            None => problem.suggest_among(bare, tools(family).iter().map(|tool| tool.name)),
+            Some(tool) => problem.suggest(&tool.name),
+            None => problem.suggest_among(bare, tools(family).iter().map(|tool| tool.name.as_str())),
         });
     }
 }

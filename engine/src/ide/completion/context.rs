@@ -135,7 +135,8 @@ impl<'a> Context<'a> {
         // Stargraph's IR names a tool with its version.
         let version = if self.graph.dialect == Dialect::Ir { "@1" } else { "" };
         let tools = catalog::tools(self.graph.dialect.family()).iter();
-        let tools = tools.map(|tool| Completion::new(tool.name, Category::Function).with_doc(tool.doc));
+        let tools =
+            tools.map(|tool| Completion::new(tool.name.clone(), Category::Function).with_doc(&*tool.doc));
         tools.map(|tool| tool.spelled(|name| format!("{name}{version}"))).collect()
     }
 
@@ -144,7 +145,7 @@ impl<'a> Context<'a> {
         let tool = name.and_then(|name| catalog::find_tool(self.graph.dialect.family(), name));
         let parameters = tool.into_iter().flat_map(|tool| &tool.parameters).map(|it| {
             let detail = format!("{}{}", it.ty, if it.is_required { ", required" } else { "" });
-            Completion::new(it.name, Category::Argument).with_detail(detail).with_doc(it.doc)
+            Completion::new(it.name.clone(), Category::Argument).with_detail(detail).with_doc(&*it.doc)
         });
         parameters.collect()
     }

@@ -27,7 +27,7 @@ pub(super) fn of_kind(kind: &Kind) -> String {
 pub(super) fn of_tool(tool: &Tool) -> String {
     paragraphs([
         format!("**{}**", tool.name),
-        tool.doc.to_owned(),
+        tool.doc.to_string(),
         tool.parameters.iter().map(|it| format!("- {}", of_parameter(it))).collect::<Vec<_>>().join("\n"),
         sentence("Returns", tool.result.iter().map(|(key, _)| key), "and"),
     ])

@@ -1,6 +1,5 @@
 //! HTTP to hosts that a graph or a model chose.
 
-use std::error::Error;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -11,6 +10,7 @@ use reqwest::{Client, Method, StatusCode, Url, redirect};
 use rustc_hash::FxHashMap;
 
 use super::permissions::{Grant, Guard, Permissions};
+use super::{root_cause, too_large};
 use crate::value::Value;
 
 const REDIRECTS: usize = 10;
@@ -170,7 +170,7 @@ impl Response {
 
     /// Fails if the body was cut short.
     pub(super) fn whole(self) -> Result<Self, String> {
-        if self.is_truncated { Err(super::too_large("the response", self.body.len())) } else { Ok(self) }
+        if self.is_truncated { Err(too_large("the response", self.body.len())) } else { Ok(self) }
     }
 
     /// The `Content-Type` in lower case, or nothing.
@@ -181,9 +181,4 @@ impl Response {
             .unwrap_or_default()
             .to_ascii_lowercase()
     }
-}
-
-pub(crate) fn root_cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(Some(error as &dyn Error), |cause| (*cause).source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
 }

@@ -1,11 +1,24 @@
 //! Calls to tools and to Python, under the run's permissions.
 
+mod arguments;
+mod artifact;
+mod builtin;
 mod files;
-#[expect(dead_code, reason = "the tools that send come next")]
+mod folders;
 mod http;
-#[expect(dead_code, reason = "the tools that write and run come next")]
+mod mcp;
+mod needs;
+mod notify;
 mod permissions;
+mod process;
+mod programs;
+mod python;
+mod search;
+mod settings;
+mod sql;
+mod web;
 
+use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,19 +26,24 @@ use reqwest::{Client, Url};
 
 use super::Call;
 pub use crate::catalog::Definition;
-use crate::catalog::{Tool, builtin_tool};
-use crate::graph::Graph;
+use crate::catalog::{builtin_tool, find_tool, is_foreign_tool};
 use crate::machine::{Pending, Stop};
-use crate::nodes::python::PythonRequest;
+use crate::nodes::WRITE_ARTIFACT;
 use crate::value::{Map, Value};
-#[allow(unused_imports, reason = "for the models")]
-pub(super) use http::root_cause;
+use arguments::Arguments;
+pub use artifact::Artifact;
 use http::{Network, Request};
+use mcp::Servers;
+pub use needs::Need;
 use permissions::{Access, Permissions};
-pub use permissions::{Grant, Need, Project, TrustStore};
+pub use permissions::{Grant, Project, TrustStore};
+pub use python::ModelServer;
+use python::Python;
 
-/// How long a request may take where nothing says otherwise.
+/// How long a request or a query may take where nothing says otherwise.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// The most that a tool takes in from a file, a server or a program.
+const MOST_BYTES: usize = 16 << 20;
 
 /// The tools of one run. Making them starts nothing, and dropping them stops all that they started.
 #[derive(Default)]
@@ -33,46 +51,21 @@ pub struct Tools {
     project: Project,
     permissions: Permissions,
     network: Network,
+    python: Python,
+    servers: Servers,
 }
 
 impl Tools {
     /// Tools that may do what the defaults, `grants` and a trusted `project` allow.
     pub fn new(working_dir: &Path, project: Project, mut grants: Vec<Grant>) -> Result<Self, String> {
         grants.extend(project.grants()?.into_iter().filter(|_| project.is_trusted));
-        Ok(Self { permissions: Permissions::new(working_dir, grants), project, network: Network::default() })
+        let (permissions, servers) =
+            (Permissions::new(working_dir, grants), project.settings.section("mcp")?);
+        Ok(Self { project, permissions, servers, ..Self::default() })
     }
 
     pub fn project(&self) -> &Project {
         &self.project
-    }
-
-    /// What the tools and the Python of `graph` are sure to ask for.
-    pub fn needs(&self, graph: &Graph) -> Result<Vec<Need>, String> {
-        Ok(permissions::needs(graph))
-    }
-
-    /// Those of `needs` that are not allowed, each grant once.
-    pub fn unmet(&self, needs: Vec<Need>) -> Vec<Need> {
-        let (mut permissions, mut unmet) = (self.permissions.clone(), Vec::new());
-        for Need { grant, reason } in needs {
-            if !permissions.covers(&grant) {
-                unmet.push(Need { grant: permissions.plain(&grant), reason });
-                permissions.allow(grant);
-            }
-        }
-        unmet
-    }
-
-    /// Why a run with these unmet needs does not start, and what would let it.
-    pub fn refusal(&self, unmet: &[Need]) -> String {
-        let lines = unmet.iter().map(|need| format!("\n  {}: {}", need.grant.flag(), need.reason));
-        let offered =
-            Permissions::new(self.permissions.working_dir(), self.project.grants().unwrap_or_default());
-        let distrust = unmet
-            .iter()
-            .find(|need| offered.covers(&need.grant))
-            .and_then(|need| self.project.require_trust(&format!("\nThe permission `{}`", need.grant)).err());
-        format!("this graph needs more than it is allowed; pass{}", lines.chain(distrust).collect::<String>())
     }
 
     pub fn allow(&mut self, grant: Grant) {
@@ -84,7 +77,7 @@ impl Tools {
         self.permissions.require(grant)
     }
 
-    /// A client for an address that a graph chose. It reaches only what was checked here, and follows no redirect.
+    /// A client for an address that a graph chose. It connects to what was checked here, and follows no redirect.
     pub async fn client_for(&self, url: &Url) -> Result<&Client, String> {
         self.network.client_for(&self.permissions, url).await
     }
@@ -113,25 +106,50 @@ impl Tools {
 
     /// What a model is told about a tool.
     pub async fn definition(&self, name: &str) -> Result<Definition, String> {
-        builtin_tool(name).map(Tool::definition).ok_or_else(|| format!("there is no tool `{name}`"))
+        match builtin_tool(name) {
+            Some(tool) => Ok(tool.definition()),
+            None if self.servers.serves(name) => self.servers.definition(&self.project, name).await,
+            None if is_foreign_tool(name) => self.stargraph_definition(name).await,
+            None => Err(no_tool(name)),
+        }
     }
 
-    pub(super) async fn call(&self, _: Call<'_>, name: &str, _: &Map) -> Result<Value, Stop> {
-        Err(format!("`{name}` cannot be called yet").into())
+    /// The tools of all the project's MCP servers, which are started for this.
+    pub async fn served(&self) -> Result<Vec<Definition>, String> {
+        let asked = self.servers.names().map(|server| self.servers.tools(&self.project, server));
+        Ok(futures::future::try_join_all(asked).await?.concat())
     }
 
-    pub(super) async fn python(&self, _: Call<'_>, _: &PythonRequest) -> Result<Value, Stop> {
-        Err("Python cannot be called yet".to_owned().into())
+    pub(super) async fn call(&self, call: Call<'_>, name: &str, arguments: &Map) -> Result<Value, Stop> {
+        let result = match find_tool(call.site.graph.dialect.family(), name) {
+            Some(tool) => self.call_builtin(call, tool, Arguments(arguments)).await,
+            None if name == WRITE_ARTIFACT => artifact::write(call, Arguments(arguments)),
+            None if self.servers.serves(name) => self.servers.call(&self.project, name, arguments).await,
+            None if is_foreign_tool(name) => self.call_stargraph(call, name, arguments).await,
+            None => Err(no_tool(name)),
+        };
+        Ok(result?)
     }
 
-    pub(super) async fn notify(&self, _: Call<'_>, _: &Pending) -> Result<(), String> {
-        Ok(())
+    pub(super) async fn notify(&self, call: Call<'_>, pending: &Pending) -> Result<(), String> {
+        notify::send(&self.network, &self.permissions.guard(call), call, pending).await
     }
+}
 
-    /// The first state of a run, with the defaults that only Python can work out.
-    pub async fn first_state(&self, graph: &Graph, inputs: &Map) -> Result<Map, String> {
-        graph.state.initial(inputs)
-    }
+/// Does slow work off the thread on which the run's other nodes wait.
+async fn in_background<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, String> + Send + 'static,
+) -> Result<T, String> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())?
+}
+
+fn no_tool(name: &str) -> String {
+    format!("there is no tool `{name}`; `starpath tools` lists those that there are")
+}
+
+pub(super) fn root_cause(error: &(impl Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error as &dyn Error), |cause| (*cause).source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 pub(super) fn too_large(what: &str, limit: usize) -> String {

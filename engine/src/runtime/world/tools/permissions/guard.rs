@@ -17,6 +17,7 @@ pub(crate) enum Access {
 }
 
 /// The run's permissions, narrowed by the sandbox of each graph that the call is inside.
+#[derive(Clone)]
 pub(crate) struct Guard {
     permissions: Permissions,
     sandboxes: Vec<Sandbox>,
@@ -46,6 +47,11 @@ impl Permissions {
 impl Guard {
     pub(crate) fn permissions(&self) -> &Permissions {
         &self.permissions
+    }
+
+    pub(crate) fn allowing(mut self, grant: Grant) -> Self {
+        self.permissions.allow(grant);
+        self
     }
 
     /// Where `path` leads, if it may be used in this way.
@@ -79,6 +85,10 @@ impl Guard {
         self.sandboxes
             .iter()
             .try_for_each(|sandbox| sandbox.command(&self.permissions, line, folder, &expand))
+    }
+
+    pub(crate) fn python(&self) -> Result<(), String> {
+        self.command("python", self.permissions.working_dir(), str::to_owned)
     }
 
     fn is_starpaths_own(&self, real: &Path) -> bool {

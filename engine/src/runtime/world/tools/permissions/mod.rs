@@ -3,7 +3,6 @@
 mod grant;
 mod guard;
 mod host;
-mod needs;
 mod sandbox;
 mod trust;
 
@@ -11,8 +10,6 @@ use std::path::{Component, Path, PathBuf};
 
 pub use grant::Grant;
 pub(super) use guard::{Access, Guard};
-pub use needs::Need;
-pub(super) use needs::needs;
 pub use trust::{Project, TrustStore};
 
 /// Links that one path may lead through, as on Linux.

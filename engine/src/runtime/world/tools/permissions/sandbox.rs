@@ -15,7 +15,7 @@ const INTERPRETERS: [&str; 14] = [
 ];
 
 /// A list that is written always holds. With `enabled`, no list of commands or paths means none.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Sandbox {
     enabled: bool,

@@ -11,6 +11,8 @@ use crate::sources::{SETTINGS_FILE, Settings, Source, Sources};
 
 #[derive(Clone, Debug, Default)]
 pub struct Project {
+    /// Where the search for the settings began: as a rule, the graph's folder.
+    pub folder: PathBuf,
     pub settings: Settings,
     /// Whether the permissions, addresses and commands in the settings count.
     pub is_trusted: bool,
@@ -28,7 +30,7 @@ impl Project {
         let settings = Settings::find(sources, folder)?;
         let is_trusted =
             settings.source.as_ref().is_some_and(|file| TrustStore::of_user().is_ok_and(|it| it.holds(file)));
-        Ok(Self { settings, is_trusted })
+        Ok(Self { folder: folder.to_owned(), settings, is_trusted })
     }
 
     /// Fails, saying how to trust the settings, unless they are trusted. `what` is the part that is wanted.
@@ -48,15 +50,15 @@ impl Project {
         let Section { mut allow } = self.settings.section("permissions")?;
         for grant in &mut allow {
             if let Grant::Path(path) = grant {
-                *path = self.folder().join(&path);
+                *path = self.root().join(&path);
             }
         }
         Ok(allow)
     }
 
     /// Where the settings are.
-    pub(crate) fn folder(&self) -> &Path {
-        self.settings.source.as_ref().map_or(Path::new(""), |file| file.folder())
+    pub fn root(&self) -> &Path {
+        self.settings.source.as_ref().map_or(&self.folder, |file| file.folder())
     }
 }
 

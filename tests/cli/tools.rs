@@ -1,1 +1,0 @@
-//! Tools and permissions.
