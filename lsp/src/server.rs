@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures::future::{OptionFuture, join3};
+use serde::Serialize;
+use serde_json::value::to_raw_value;
 use serde_json::{Value as Json, json};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
@@ -12,6 +14,7 @@ use tower_lsp::{Client, LanguageServer};
 use crate::features::{self, Subject};
 use crate::publish::Publisher;
 use crate::session::Session;
+use crate::transport;
 use crate::worker::{Worker, Workers};
 
 #[derive(Clone)]
@@ -27,7 +30,7 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) fn new(client: Client) -> Self {
         let (workers, session) = (Workers::start(), Arc::new(Session::new(&InitializeParams::default())));
-        let publisher = Publisher::new(client.clone(), workers.clone());
+        let publisher = Publisher::new(workers.clone());
         Self { client, workers, scratch: Arc::default(), session: Arc::new(Mutex::new(session)), publisher }
     }
 
@@ -41,6 +44,7 @@ impl Server {
 
     /// Makes a change, and refreshes the files that it names. The editor knows to ask again about `edited`.
     pub(crate) fn update(&self, edited: Option<&Url>, change: impl FnOnce(&mut Session) -> Vec<PathBuf>) {
+        let earlier = self.snapshot();
         let stale = change(Arc::make_mut(&mut self.session()));
         let (session, client) = (self.snapshot(), self.client.clone());
         let edited = edited.map(|uri| session.path(uri));
@@ -56,6 +60,8 @@ impl Server {
                 .await;
             });
         }
+        // Freeing an old analysis takes a while, and its thread then has the memory for the next.
+        self.workers.typing.discard(earlier);
         stale.into_iter().for_each(|path| self.publisher.refresh(&session, path));
     }
 
@@ -72,6 +78,18 @@ impl Server {
             answer(Subject { session: &session, file: &file, lines: session.lines(&file.source) })
         };
         worker.run(job).await
+    }
+
+    /// As [`Self::ask`], for a result that cannot be an error and may be large. It goes straight to the editor.
+    async fn answer<T: Serialize>(
+        &self,
+        worker: &Worker,
+        document: TextDocumentIdentifier,
+        answer: impl FnOnce(Subject) -> Option<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let result = self.ask(worker, document, |it| to_raw_value(&answer(it)?).ok()).await?;
+        result.into_iter().for_each(transport::reply_with);
+        Ok(None)
     }
 }
 
@@ -139,7 +157,7 @@ impl LanguageServer for Server {
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         let at = params.text_document_position;
-        self.ask(&self.workers.typing, at.text_document, move |it| it.completion(at.position)).await
+        self.answer(&self.workers.typing, at.text_document, move |it| it.completion(at.position)).await
     }
 
     async fn document_highlight(
@@ -147,22 +165,22 @@ impl LanguageServer for Server {
         params: DocumentHighlightParams,
     ) -> Result<Option<Vec<DocumentHighlight>>> {
         let at = params.text_document_position_params;
-        self.ask(&self.workers.reading, at.text_document, move |it| it.highlights(at.position)).await
+        self.answer(&self.workers.reading, at.text_document, move |it| it.highlights(at.position)).await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let at = params.text_document_position_params;
-        self.ask(&self.workers.reading, at.text_document, move |it| it.hover(at.position)).await
+        self.answer(&self.workers.reading, at.text_document, move |it| it.hover(at.position)).await
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
         let at = params.text_document_position_params;
-        self.ask(&self.workers.reading, at.text_document, move |it| it.definition(at.position)).await
+        self.answer(&self.workers.reading, at.text_document, move |it| it.definition(at.position)).await
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
         let (at, with_declarations) = (params.text_document_position, params.context.include_declaration);
-        self.ask(&self.workers.reading, at.text_document, move |it| {
+        self.answer(&self.workers.reading, at.text_document, move |it| {
             it.references(at.position, with_declarations)
         })
         .await
@@ -183,23 +201,24 @@ impl LanguageServer for Server {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         let (range, only) = (params.range, params.context.only);
-        self.ask(&self.workers.exploring, params.text_document, move |it| it.code_actions(range, only)).await
+        self.answer(&self.workers.exploring, params.text_document, move |it| it.code_actions(range, only))
+            .await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        self.ask(&self.workers.reading, params.text_document, move |it| it.hints(params.range)).await
+        self.answer(&self.workers.reading, params.text_document, move |it| it.hints(params.range)).await
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.ask(&self.workers.reading, params.text_document, |it| it.lenses()).await
+        self.answer(&self.workers.reading, params.text_document, |it| it.lenses()).await
     }
 
     async fn document_link(&self, params: DocumentLinkParams) -> Result<Option<Vec<DocumentLink>>> {
-        self.ask(&self.workers.reading, params.text_document, |it| it.links()).await
+        self.answer(&self.workers.reading, params.text_document, |it| it.links()).await
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        self.ask(&self.workers.reading, params.text_document, |it| it.symbols()).await
+        self.answer(&self.workers.reading, params.text_document, |it| it.symbols()).await
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
@@ -208,21 +227,21 @@ impl LanguageServer for Server {
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
-        self.ask(&self.workers.reading, params.text_document, |it| it.folds()).await
+        self.answer(&self.workers.reading, params.text_document, |it| it.folds()).await
     }
 
     async fn semantic_tokens_full(
         &self,
         params: SemanticTokensParams,
     ) -> Result<Option<SemanticTokensResult>> {
-        self.ask(&self.workers.reading, params.text_document, |it| Some(it.tokens(None).into())).await
+        self.answer(&self.workers.reading, params.text_document, |it| Some(it.tokens(None).into())).await
     }
 
     async fn semantic_tokens_range(
         &self,
         params: SemanticTokensRangeParams,
     ) -> Result<Option<SemanticTokensRangeResult>> {
-        self.ask(&self.workers.reading, params.text_document, move |it| {
+        self.answer(&self.workers.reading, params.text_document, move |it| {
             Some(it.tokens(Some(params.range)).into())
         })
         .await

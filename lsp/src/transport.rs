@@ -3,15 +3,18 @@
 //! tower-lsp's own loop ends at the first message that is not JSON, outlives `exit` while stdin is
 //! open, and lets a panic or a few slow requests stop all others.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, Read, Write};
 use std::panic::AssertUnwindSafe;
 
 use futures::{FutureExt, SinkExt, StreamExt};
 use serde::Serialize;
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 use tower::Service;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
+use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::{ClientSocket, LspService};
 
 use crate::server::Server;
@@ -37,14 +40,48 @@ pub(crate) async fn serve(mut service: LspService<Server>, socket: ClientSocket)
 
 /// Runs a handler up to its first wait at once, so that edits and snapshots keep the order of their messages.
 fn dispatch(service: &mut LspService<Server>, request: Request) {
-    let id = request.id().cloned();
-    let mut handling = Box::pin(AssertUnwindSafe(service.call(request)).catch_unwind().map(|outcome| {
-        let failure = || id.map(|id| Response::from_error(id, Error::internal_error()));
-        outcome.ok().and_then(Result::ok).unwrap_or_else(failure).iter().for_each(write);
+    let (id, handler) = (request.id().cloned(), AssertUnwindSafe(service.call(request)).catch_unwind());
+    let mut handling = Box::pin(RESULT.scope(Cell::default(), async {
+        match (handler.await, RESULT.with(Cell::take), id) {
+            (_, Some(result), Some(id)) => write(&Reply { jsonrpc: "2.0", id, result }),
+            (Ok(Ok(response)), ..) => response.iter().for_each(write),
+            (_, _, id) => {
+                id.into_iter().for_each(|id| write(&Response::from_error(id, Error::internal_error())))
+            }
+        }
     }));
     if handling.as_mut().now_or_never().is_none() {
         tokio::spawn(handling);
     }
+}
+
+tokio::task_local! {
+    static RESULT: Cell<Option<Box<RawValue>>>;
+}
+
+/// Sends `result` in place of what the running handler returns.
+///
+/// tower-lsp would build a tree of JSON on the thread that applies edits, at thirty times the size.
+pub(crate) fn reply_with(result: Box<RawValue>) {
+    RESULT.with(|slot| slot.set(Some(result)));
+}
+
+pub(crate) fn notify<N: Notification>(params: N::Params) {
+    write(&Notice { jsonrpc: "2.0", method: N::METHOD, params });
+}
+
+#[derive(Serialize)]
+struct Reply {
+    jsonrpc: &'static str,
+    id: Id,
+    result: Box<RawValue>,
+}
+
+#[derive(Serialize)]
+struct Notice<P> {
+    jsonrpc: &'static str,
+    method: &'static str,
+    params: P,
 }
 
 enum Message {

@@ -37,6 +37,11 @@ impl Worker {
         Self(sender)
     }
 
+    /// Drops a value when its turn comes.
+    pub(crate) fn discard(&self, value: impl Send + 'static) {
+        _ = self.0.send(Box::new(|| drop(value)));
+    }
+
     /// Queues a job. It is skipped if the future is dropped before its turn, and a panic fails it alone.
     pub(crate) fn run<T, F>(&self, job: F) -> impl Future<Output = Result<T>> + use<T, F>
     where

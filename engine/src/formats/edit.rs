@@ -3,7 +3,7 @@
 use super::DONE;
 use crate::catalog::VERDICT;
 use crate::diagnostic::Edit;
-use crate::graph::{Dialect, Graph};
+use crate::graph::{Dialect, Graph, NodeId};
 use crate::syntax::{Node, add_entries, add_items, inline_yaml};
 use crate::value::{Type, Value};
 
@@ -43,6 +43,16 @@ pub fn add_routes(
         Dialect::Ir => add_items(&graph.source, root, "rules", &Vec::from_iter(verdicts.iter().map(rule))),
         Dialect::AgentLoom => None,
     }
+}
+
+/// Gives the node at this place a key of its kind that it does not have yet.
+pub fn configure(graph: &Graph, root: &Node, node: NodeId, key: &str, value: &Value) -> Option<Edit> {
+    let (declaration, path) = match graph.dialect {
+        Dialect::Authoring => (&root.get("nodes")?.entries().get(node)?.value, &[][..]),
+        Dialect::Ir => (root.get("nodes")?.items().get(node)?, &["config"][..]),
+        Dialect::AgentLoom => (root.get("steps")?.items().get(node)?, &[][..]),
+    };
+    add_entries(&graph.source, declaration, path, &[entry(key, value)])
 }
 
 fn entry(key: &str, value: &Value) -> String {

@@ -10,11 +10,17 @@ use crate::value::{FieldPath, Str, Type, Value};
 
 /// `subject` is what messages call the whole, such as "the graph".
 pub fn read(node: &Node, shape: &Shape, subject: &str, problems: &mut Vec<Diagnostic>) -> Setting {
-    Reader { problems }.read(node, shape, Owner { name: subject, is_key: false, span: None })
+    Reader { problems, members: Vec::new() }.read(
+        node,
+        shape,
+        Owner { name: subject, is_key: false, span: None },
+    )
 }
 
 struct Reader<'a> {
     problems: &'a mut Vec<Diagnostic>,
+    /// The finished members of all the records that are being read.
+    members: Vec<Member>,
 }
 
 /// What holds the value being read: messages name it, and what is missing is marked on it.
@@ -98,7 +104,7 @@ impl Reader<'_> {
     }
 
     fn record(&mut self, node: &Node, record: &Record, owner: Owner) -> Data {
-        let mut members: Vec<Member> = Vec::with_capacity(node.entries().len());
+        let own = self.members.len();
         // What is missing is marked on the mapping's key, or else on its first entry's.
         let first = node.entries().first().map_or(node.span, |entry| entry.key.span);
         let head = owner.span.unwrap_or(first);
@@ -110,19 +116,20 @@ impl Reader<'_> {
                     let mut member =
                         Member::written(entry, Role::Plain, self.read(&entry.value, &key.shape, inner));
                     member.key.text = Str::new_static(key.name);
-                    members.push(member);
+                    self.members.push(member);
                 }
                 (None, Some((role, shape))) => {
-                    members.push(Member::written(entry, *role, self.read(&entry.value, shape, inner)))
+                    let value = self.read(&entry.value, shape, inner);
+                    self.members.push(Member::written(entry, *role, value));
                 }
                 (None, None) => {}
             }
         }
         for key in record.keys.iter().filter(|key| key.is_required || key.default.is_some()) {
-            if !members.iter().any(|member| member.key.text == key.name) {
+            if !self.members[own..].iter().any(|member| member.key.text == key.name) {
                 let value = Setting { span: head, data: self.left_out(key, head, owner) };
                 let key = Name::new(Str::new_static(key.name), head);
-                members.push(Member {
+                self.members.push(Member {
                     key,
                     key_style: Style::Plain,
                     key_role: Role::Plain,
@@ -131,7 +138,8 @@ impl Reader<'_> {
                 });
             }
         }
-        self.too_few(node, members.len(), record.min, owner).unwrap_or(Data::Record(members.into()))
+        let members: Arc<[Member]> = self.members.drain(own..).collect();
+        self.too_few(node, members.len(), record.min, owner).unwrap_or(Data::Record(members))
     }
 
     /// Reports a key that the record does not have. A slip for one that is absent is read as that one.

@@ -1,5 +1,7 @@
 //! Events to a tree: aliases, merge keys, duplicate keys and the limits.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::Event;
@@ -17,6 +19,8 @@ const FEW_KEYS: usize = 12;
 pub(super) struct Builder {
     /// The finished children of all open collections; a mapping's are key, value, key, value.
     children: Vec<Node>,
+    /// Those of the mapping being closed. It is kept for its capacity.
+    entries: Vec<Entry>,
     open: Vec<Open>,
     anchors: FxHashMap<Str, Anchored>,
     next_anchor: Option<Str>,
@@ -109,7 +113,7 @@ impl Builder {
         let Some(open) = self.open.pop() else { return };
         self.end = bracket.unwrap_or(self.end).max(open.start);
         let kind = match open.is_map {
-            true => Kind::Map(self.entries(open.first_child).into()),
+            true => Kind::Map(self.entries(open.first_child)),
             false => Kind::List(self.children.drain(open.first_child..).collect()),
         };
         let node = Node { span: Span { start: open.start, end: self.end }, kind };
@@ -142,9 +146,8 @@ impl Builder {
         self.children.push(value.node);
     }
 
-    fn entries(&mut self, first_child: usize) -> Vec<Entry> {
-        let mut entries = Vec::with_capacity((self.children.len() - first_child) / 2);
-        let mut merged = Vec::new();
+    fn entries(&mut self, first_child: usize) -> Arc<[Entry]> {
+        let (entries, mut merged) = (&mut self.entries, Vec::new());
         let mut children = self.children.drain(first_child..);
         while let Some(key) = children.next() {
             let value =
@@ -163,8 +166,12 @@ impl Builder {
             }
         }
         drop(children);
-        remove_duplicates(&mut entries, &mut self.problems);
-        if merged.is_empty() { entries } else { merge(&merged, entries) }
+        remove_duplicates(entries, &mut self.problems);
+        if merged.is_empty() {
+            entries.drain(..).collect()
+        } else {
+            merge(&merged, std::mem::take(entries)).into()
+        }
     }
 }
 

@@ -41,7 +41,9 @@ pub fn reparse(text: &str, cache: &mut Cache) -> Document {
     refuse_if_too_large(text).unwrap_or_else(|| {
         let pieced = cache.assemble(text);
         // A cut inside a quote or a bracket breaks pieces of a file that is sound.
-        if pieced.damaged.is_empty() { pieced } else { parse_whole(text).unwrap_or(pieced) }
+        let may_be_sound =
+            pieced.damaged.first().is_some_and(|damage| pieces::parses_from(text, damage.start as usize));
+        may_be_sound.then(|| parse_whole(text)).flatten().unwrap_or(pieced)
     })
 }
 

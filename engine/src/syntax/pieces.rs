@@ -96,6 +96,16 @@ impl Cache {
     }
 }
 
+/// Whether the text parses once the pieces before `offset` are left out. A real slip stops this at once.
+pub(super) fn parses_from(text: &str, offset: usize) -> bool {
+    let sections = sections(text).unwrap_or_default();
+    let Some(Section { head, items, .. }) = sections.iter().rfind(|it| it.head.start <= offset) else {
+        return true;
+    };
+    let resume = items.iter().rfind(|item| item.start <= offset).map_or(head.end, |item| item.start);
+    super::events::read(&[&text[head.clone()], &text[resume..]].concat()).is_ok()
+}
+
 /// The events inside the list or mapping that a piece must be.
 fn contents<'a>(
     parsed: &'a Parsed,

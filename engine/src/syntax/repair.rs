@@ -17,7 +17,7 @@ const WORK: usize = 2 << 20;
 
 pub(super) struct Parsed {
     /// Balanced, whatever the text.
-    pub(super) events: Vec<Event>,
+    pub(super) events: Box<[Event]>,
     pub(super) problems: Vec<Diagnostic>,
 }
 
@@ -31,7 +31,7 @@ struct Mend {
 
 pub(super) fn read(original: &str) -> Parsed {
     let mut outcome = match events::read(original) {
-        Ok(events) => return Parsed { events, problems: Vec::new() },
+        Ok(events) => return Parsed { events: events.into(), problems: Vec::new() },
         stopped => stopped,
     };
     let (mut text, mut work) = (original.to_owned(), 0);
@@ -65,7 +65,7 @@ pub(super) fn read(original: &str) -> Parsed {
         outcome = next;
     };
     events.iter_mut().for_each(|event| event.relocate(|at| in_original(&added, at)));
-    Parsed { events, problems }
+    Parsed { events: events.into(), problems }
 }
 
 fn in_original(added: &[(u32, u32)], offset: u32) -> u32 {

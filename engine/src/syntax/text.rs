@@ -14,7 +14,8 @@ pub struct Text {
     /// Without the quotes.
     pub span: Span,
     /// Where `value` and the file fall out of step: offsets into `value` and from `span.start`.
-    marks: Option<Arc<[(u32, u32)]>>,
+    /// A thin pointer, since every scalar has one and few need it.
+    marks: Option<Arc<Vec<(u32, u32)>>>,
 }
 
 impl Text {
@@ -47,7 +48,7 @@ impl Text {
 
     /// Where these bytes of the value stand in the file.
     pub fn locate(&self, range: Range<usize>) -> Span {
-        let marks = self.marks.as_deref().unwrap_or_default();
+        let marks = self.marks.as_deref().map_or(&[][..], Vec::as_slice);
         let in_file = |offset: u32, passed: usize| {
             let (decoded, source) = passed.checked_sub(1).map_or((0, 0), |last| marks[last]);
             (self.span.start + source + (offset - decoded)).min(self.span.end)

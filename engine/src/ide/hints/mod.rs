@@ -1,11 +1,13 @@
-//! The chosen scenario's run, written beside the nodes and rules.
+//! The chosen scenario's run, written beside the nodes and rules, and how each scenario fares.
 
+use super::file::Content;
 use super::names::graphs_in_file;
 use super::preview::fired;
-use super::{File, Preview};
+use super::{File, Preview, test};
 use crate::diagnostic::Span;
 use crate::graph::{Node, Rule};
 use crate::machine::{Step, Transition};
+use crate::preview::scenario::Scenario;
 
 /// A loop's steps are cut short after this many.
 const STEPS_SHOWN: usize = 4;
@@ -19,15 +21,39 @@ pub struct Hint {
 
 /// The hints within `range`, in the order of the text.
 pub fn hints(file: &File, range: Span) -> Vec<Hint> {
-    let Some(preview) = file.is_graph().then(|| file.preview().ok()).flatten() else { return Vec::new() };
+    match file.content {
+        Content::Graph => file.preview().map(|preview| of_run(file, preview, range)).unwrap_or_default(),
+        Content::Tests => of_scenarios(file, range),
+        Content::Fixtures => Vec::new(),
+    }
+}
+
+/// After a name's closing quote, or its colon.
+fn offset_after(file: &File, name: Span) -> u32 {
+    name.end
+        + file.source.text.bytes().skip(name.end as usize).take_while(|c| b"\"':".contains(c)).count() as u32
+}
+
+fn of_scenarios(file: &File, range: Span) -> Vec<Hint> {
+    let hint = |scenario: &Scenario| {
+        let offset = Some(offset_after(file, scenario.name.span)).filter(|offset| range.touches(*offset))?;
+        let (label, tooltip) = match test(file, Some(&scenario.name)).ok()?.pop()?.failures.into_iter().next()
+        {
+            Some((_, why)) => (format!("✗ {}", why.lines().next()?), why),
+            None => ("✓ passes".to_owned(), "The run is as expected.".to_owned()),
+        };
+        Some(Hint { offset, label, tooltip })
+    };
+    file.scenarios().iter().filter_map(hint).collect()
+}
+
+fn of_run(file: &File, preview: &Preview, range: Span) -> Vec<Hint> {
     let skips = preview.trace.steps.iter().flat_map(|step| &step.skipped);
     let skips: rustc_hash::FxHashMap<_, _> = skips.map(|skip| (skip.node.as_str(), &skip.reason)).collect();
     let mut hints = Vec::new();
     for (path, graph) in graphs_in_file(&file.graph) {
         let mut add = |name: Span, hint: &dyn Fn() -> Option<(String, String)>| {
-            // A hint goes after the closing quote or the colon.
-            let marks = file.source.text.bytes().skip(name.end as usize).take_while(|c| b"\"':".contains(c));
-            let offset = name.end + marks.count() as u32;
+            let offset = offset_after(file, name);
             if range.touches(offset) {
                 hints.extend(hint().map(|(label, tooltip)| Hint { offset, label, tooltip }));
             }

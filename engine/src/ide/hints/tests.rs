@@ -51,6 +51,15 @@ fn rules_and_routers() {
 }
 
 #[test]
+fn scenarios_show_whether_they_pass() {
+    let text = format!("{DESK}{DESK_TESTS}    expect: {{path: [triage, reply]}}$0");
+    assert_snapshot!(shown(&Editor::new(&text).file), @r"
+    graph.test.yaml:   - name: one redraft‹✓ passes›
+    graph.test.yaml:   - name: junk‹✗ the run ends before `reply`›
+    ");
+}
+
+#[test]
 fn a_loop_is_cut_short() {
     assert_snapshot!(shown(&Editor::new("nodes: {a: {kind: echo}}\nroutes: {a: a}").file), @r"
     | nodes: {a:‹steps 0, 1, 2, 3, … (100 times)› {kind: echo}}

@@ -108,6 +108,23 @@ class State(BaseModel):
 }
 
 #[test]
+fn a_node_that_read_the_field_by_default_now_names_it() {
+    assert_snapshot!(renamed("state: {text: str}\nnodes:\n  a: {kind: summarize}", "te$0xt", "body"), @r"
+    graph.yaml: state: {body: str}
+    graph.yaml:   a: {kind: summarize, input: body}
+    ");
+    assert_snapshot!(renamed(&IR.replace("input: text, ", ""), "{te$0xt", "body"), @r"
+    graph.yaml: state_schema: {body: str, verdict: str, confidence: str}
+    graph.yaml:   - {id: sort, kind: classify, config: {labels: [keep, drop], input: body}}
+    ");
+}
+
+#[test]
+fn a_broken_part_that_does_not_hold_the_name_is_no_obstacle() {
+    assert_eq!(renamed(&format!("{DESK}  reply: {{"), "tri$0age", "sort").lines().count(), 2);
+}
+
+#[test]
 fn refusals_say_why() {
     let refusals = [
         renamed(DESK, "sco$0re", "grade"),
@@ -118,7 +135,8 @@ fn refusals_say_why() {
         renamed(DESK, "{tic$0ket: str", "a-b"),
         renamed(DESK, "to: re$0ply", "re-ply"),
         renamed(DESK, "jud$0ge", "other"),
-        renamed(&format!("{DESK}  reply: {{"), "tri$0age", "sort"),
+        renamed(&format!("{DESK}  reply: {{x: a}} triage"), "tri$0age", "sort"),
+        renamed(&DESK.replace("{ticket}", "{ticket"), "tic$0ket", "mail"),
     ];
     assert_snapshot!(refusals.join("\n"), @r"
     `score` cannot be renamed: `review` is a `judge` node, which always writes it under that name
@@ -129,6 +147,7 @@ fn refusals_say_why() {
     `a-b` is not a valid name here; use letters, digits and `_`, and no digit first
     this name would bring an error: there is no node `re`; expected `triage`, `re-ply`, `review` or `done`
     only nodes, fields, labels and rules can be renamed
-    mend the YAML in graph.yaml first, so that no use is missed
+    `triage` stands in a broken part of graph.yaml, on line 9; mend that first
+    `ticket` stands in a broken part of graph.yaml, on line 4; mend that first
     ");
 }
