@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
+use starpath_engine::diagram::{Choices, save_scenario, view};
 use starpath_engine::formats::compile_to_text;
 use starpath_engine::ide::{self, File, Preview};
 use starpath_engine::machine::Step;
@@ -21,6 +22,15 @@ pub(crate) struct Params {
     pub(crate) scenario: Option<String>,
     #[serde(default)]
     show_clips: bool,
+    #[serde(default)]
+    choices: Choices,
+}
+
+#[derive(Deserialize)]
+struct SaveParams {
+    name: String,
+    #[serde(flatten)]
+    of: Params,
 }
 
 pub(crate) fn register(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<Server> {
@@ -30,6 +40,8 @@ pub(crate) fn register(builder: LspServiceBuilder<Server>) -> LspServiceBuilder<
         .custom_method("starpath/scenarios", Server::scenarios)
         .custom_method("starpath/chooseScenario", Server::choose_scenario)
         .custom_method("starpath/test", Server::test)
+        .custom_method("starpath/preview", Server::preview)
+        .custom_method("starpath/saveScenario", Server::save_scenario)
 }
 
 impl Server {
@@ -100,6 +112,24 @@ impl Server {
             self.update(None, |session| session.workspace.choose_scenario(graph.as_ref(), choice));
         }
         self.scenarios(params).await
+    }
+
+    async fn preview(&self, params: Params) -> Result<Json> {
+        let answer = move |session: &Session, file: &File| {
+            Ok(json!(view(&file.graph, &session.workspace, &params.choices)))
+        };
+        self.about_graph(&self.workers.exploring, params.text_document, answer).await
+    }
+
+    async fn save_scenario(&self, SaveParams { name, of }: SaveParams) -> Result<Json> {
+        let answer = move |session: &Session, file: &File| {
+            let (path, text) = save_scenario(&file.graph, &session.workspace, &of.choices, &name)?;
+            let edit = session.workspace_edit(&[session.workspace.change_to(&path, &text)]);
+            Ok(json!(
+                edit.ok_or_else(|| format!("this editor cannot create {}; create it first", path.display()))?
+            ))
+        };
+        self.about_graph(&self.workers.exploring, of.text_document, answer).await
     }
 
     pub(crate) async fn test(&self, params: Params) -> Result<Json> {

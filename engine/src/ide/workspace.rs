@@ -3,7 +3,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::Change;
 use super::file::{File, Memory};
+use crate::diagnostic::{Edit, Span};
 use crate::preview::scenario::tests_path;
 use crate::sources::{Source, Sources};
 use crate::value::Str;
@@ -88,6 +90,22 @@ impl Workspace {
 
     pub fn source(&self, path: &Path) -> Option<Arc<Source>> {
         Some(Source::new(path, self.read(path).ok()?))
+    }
+
+    /// The change that gives a file this text, creating the file if need be. What starts and ends both stays.
+    pub fn change_to(&self, path: &Path, text: &str) -> Change {
+        let existing = self.source(path);
+        let (is_new, source) = (existing.is_none(), existing.unwrap_or_else(|| Source::new(path, "")));
+        let same = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+        let lines = |text| str::split_inclusive(text, '\n');
+        let head: usize = lines(&source.text).zip(lines(text)).map_while(same).sum();
+        let tail: usize =
+            lines(&source.text[head..]).rev().zip(lines(&text[head..]).rev()).map_while(same).sum();
+        let edit = Edit {
+            span: Span::new(head, source.text.len() - tail),
+            text: text[head..text.len() - tail].to_owned(),
+        };
+        Change { source, is_new, edits: vec![edit] }
     }
 
     pub(super) fn choice(&self, graph: &Path) -> Option<Option<Str>> {

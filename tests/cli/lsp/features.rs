@@ -88,3 +88,17 @@ fn a_lens_opens_what_compile_prints() {
     let path = shown["params"]["uri"].as_str().unwrap().strip_prefix("file://").unwrap();
     assert_eq!(std::fs::read_to_string(path).unwrap(), editor.project.run("compile g.yaml").stdout);
 }
+
+#[test]
+fn the_diagram_shows_unsaved_text_and_saves_its_choices() {
+    let mut editor = editing(&FILES[..1], capable());
+    editor.change("g.yaml", 2, range(3, 2, 2), "unsaved: {kind: echo}\n  ");
+    assert!(editor.ask("starpath/preview", "g.yaml", json!({})).to_string().contains("unsaved"));
+    let params = json!({"name": "mine", "choices": {"inputs": {"ticket": "Hi"}}});
+    let changes = editor.ask("starpath/saveScenario", "g.yaml", params)["documentChanges"].take();
+    assert_eq!(changes[0], json!({"kind": "create", "uri": editor.uri("g.test.yaml")}));
+    editor.project.write("g.test.yaml", changes[1]["edits"][0]["newText"].as_str().unwrap());
+    editor.open("g.test.yaml");
+    let trace = editor.ask("starpath/trace", "g.yaml", json!({}));
+    assert_eq!(json!([trace["scenario"], trace["state"]["ticket"]]), json!(["mine", "Hi"]));
+}

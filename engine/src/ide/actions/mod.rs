@@ -3,11 +3,11 @@
 use super::names::{Meaning, Mention};
 use super::{Change, File, Usage, Workspace};
 use crate::catalog::{Origin, VERDICT};
-use crate::diagnostic::{Code, Diagnostic, Edit, Span, listing};
+use crate::diagnostic::{Code, Diagnostic, Edit, Span, apply, listing};
 use crate::formats::edit;
 use crate::graph::{self, Node, NodeId};
 use crate::preview::scenario::{Draft, append, tests_path};
-use crate::sources::Source;
+use crate::sources::Sources;
 use crate::value::Type;
 
 #[derive(Debug)]
@@ -136,9 +136,8 @@ fn save_witness(workspace: &Workspace, file: &File, finding: &Diagnostic) -> Opt
         format!("{}: {}", finding.code, file.source.slice(finding.span).lines().next().unwrap_or_default());
     let draft = Draft::from_witness(&file.graph, name, *finding.witness.clone()?).ok()?;
     let path = tests_path(&file.graph.source.path);
-    let existing = workspace.source(&path);
-    let (is_new, source) = (existing.is_none(), existing.unwrap_or_else(|| Source::new(path, "")));
-    let change = Change { edits: vec![append(&source.text, &[draft]).ok()?], source, is_new };
+    let text = workspace.read(&path).unwrap_or_default();
+    let change = workspace.change_to(&path, &apply(&text, &[append(&text, &[draft]).ok()?]));
     Some(Action {
         title: "Save the run that shows this as a scenario".into(),
         kind: ActionKind::Remedy,
