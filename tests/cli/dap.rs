@@ -1,10 +1,11 @@
 //! `starpath dap`, driven as an editor drives it.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::BufReader;
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value as Json, json};
 
+use crate::frames;
 use crate::support::Project;
 
 const GRAPH: &str = "\
@@ -54,11 +55,7 @@ impl Client {
 
     fn until(&mut self, key: &str, wanted: Json) -> Json {
         loop {
-            let mut header = String::new();
-            (0..2).for_each(|_| _ = self.output.read_line(&mut header).unwrap());
-            let mut body = vec![0; header.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
-            self.output.read_exact(&mut body).unwrap();
-            let message: Json = serde_json::from_slice(&body).unwrap();
+            let message = frames::read(&mut self.output).unwrap();
             if message[key] == wanted {
                 return message;
             }
@@ -72,9 +69,9 @@ impl Client {
 
     fn send(&mut self, command: &str, arguments: Json) -> Json {
         self.sent += 1;
-        let body = json!({"seq": self.sent, "type": "request", "command": command, "arguments": arguments})
-            .to_string();
-        write!(self.adapter.stdin.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        let request =
+            json!({"seq": self.sent, "type": "request", "command": command, "arguments": arguments});
+        frames::write(&self.adapter, &request.to_string());
         self.until("request_seq", self.sent.into())
     }
 

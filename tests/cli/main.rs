@@ -3,6 +3,7 @@
 mod check;
 mod dap;
 mod diff;
+mod frames;
 mod generated;
 mod journal;
 mod lsp;

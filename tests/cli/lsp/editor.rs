@@ -1,12 +1,13 @@
 //! An editor that talks to `starpath lsp`.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::BufReader;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 
+use crate::frames;
 use crate::support::Project;
 
 /// Only a server that hangs takes this long.
@@ -34,7 +35,7 @@ impl Editor {
             .unwrap();
         let (mut output, (sender, incoming)) = (BufReader::new(server.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
-            std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it))
+            std::iter::from_fn(|| frames::read(&mut output)).try_for_each(|it| sender.send(it))
         });
         let mut editor =
             Self { project, capabilities: Json::Null, server, incoming, unread: Vec::new(), requests: 0 };
@@ -49,7 +50,7 @@ impl Editor {
     }
 
     pub(super) fn send(&mut self, body: &str) {
-        write!(self.server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        frames::write(&self.server, body);
     }
 
     pub(super) fn notify(&mut self, method: &str, params: Json) {
@@ -135,9 +136,4 @@ pub(super) fn range(line: u32, start: u32, end: u32) -> Json {
 
 pub(super) fn at(line: u32, character: u32) -> Json {
     json!({"position": {"line": line, "character": character}})
-}
-
-fn read(output: &mut impl BufRead) -> Option<Json> {
-    let header = output.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).last()?;
-    serde_json::from_reader(output.take(header.strip_prefix("Content-Length: ")?.parse().ok()?)).ok()
 }
