@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 use serde_json::{Value as Json, json};
 
+use crate::model_server::ModelServer;
 use crate::support::Project;
 
 const GRAPH: &str = "\
@@ -47,6 +48,30 @@ fn a_warning_is_shown_and_kept_with_the_run() {
     assert_eq!(stored["steps"][0]["violations"][0]["rule"], "loud");
     project.write(RULES_FILE, "(broken");
     project.run(&format!("replay {id}")).exits(0);
+}
+
+#[test]
+fn spend_inside_a_subgraph_counts_and_is_the_same_on_replay_and_resume() {
+    let (project, model) = (project(), ModelServer::new([]));
+    let graph = "
+        ir_version: 1.0.0
+        id: loop
+        state_schema: {text: str, summary: str}
+        nodes: [{id: sub, kind: subgraph, spec: child.yaml}]
+        rules: [{id: again, then: [{kind: goto, target: sub}]}]
+        governance: [{id: policy, budget: {tokens: 5000}}]";
+    let rules = r#"(defrule over (bosun.budget (kind "tokens") (allowed ?a) (consumed ?c&:(> ?c ?a)))
+        => (assert (bosun.violation (severity "halt") (reason (str-cat ?c " tokens")))))"#;
+    project.write("g.yaml", graph);
+    project.write("child.yaml", "{state: {text: str, summary: str}, nodes: {n: {kind: summarize}}}");
+    project.write(RULES_FILE, rules);
+    let run = model.run(&project, "run g.yaml -i text=Hello --json").exits(1).json();
+    assert!(run["error"].as_str().unwrap().ends_with("halts the run: 6000 tokens"), "{run}");
+    for command in ["replay", "resume"] {
+        let again = model.run(&project, &format!("{command} {} --json", run["run_id"].as_str().unwrap()));
+        assert_eq!(again.exits(1).json()["error"], run["error"]);
+    }
+    assert_eq!(model.received().len(), 3);
 }
 
 #[test]

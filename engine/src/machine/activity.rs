@@ -18,6 +18,8 @@ pub struct Activity {
     pub usage: Usage,
     /// The tools that were called inside its subgraph, each once.
     pub inner_tools: Vec<Str>,
+    /// Whether a pack stopped its subgraph.
+    pub was_stopped: bool,
 }
 
 impl Activity {

@@ -38,7 +38,7 @@ pub struct Failure {
     pub partial: Option<Value>,
     /// Whether the run ends with this round, even where other steps could go on.
     pub is_fatal: bool,
-    pub activity: Activity,
+    pub activity: Box<Activity>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

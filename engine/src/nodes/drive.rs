@@ -87,6 +87,9 @@ impl Frame<'_> {
                 }
             }
         };
+        if let Some(parent) = self.parent.filter(|_| machine.is_stopped_by_pack()) {
+            parent.note_stop();
+        }
         Finish { ending, state: machine.into_state() }
     }
 

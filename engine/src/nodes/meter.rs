@@ -21,6 +21,7 @@ impl Site<'_> {
         let Some(inner) = Activity::of(outcome) else { return };
         let mut meter = self.meter();
         meter.usage += inner.usage;
+        meter.was_stopped |= inner.was_stopped;
         for tool in outcome.iter().flat_map(|output| &output.tools).chain(&inner.inner_tools) {
             if !meter.inner_tools.contains(tool) {
                 meter.inner_tools.push(tool.clone());
@@ -28,10 +29,18 @@ impl Site<'_> {
         }
     }
 
+    /// A pack's halt ends the whole run: no graph around it may carry on, or try again.
+    pub(super) fn note_stop(&self) {
+        self.meter().was_stopped = true;
+    }
+
     pub(super) fn metered(&self, mut outcome: Outcome) -> Outcome {
         match &mut outcome {
             Ok(output) => output.activity = std::mem::take(&mut self.meter()),
-            Err(Stop::Failed(failure)) => failure.activity = std::mem::take(&mut self.meter()),
+            Err(Stop::Failed(failure)) => {
+                *failure.activity = std::mem::take(&mut self.meter());
+                failure.is_fatal |= failure.activity.was_stopped;
+            }
             Err(Stop::Waiting(_) | Stop::Cancelled(_)) => {}
         }
         outcome

@@ -38,16 +38,20 @@ impl<'g> Machine<'g> {
     /// Puts a machine that has just started under the graph's packs.
     pub fn governed(mut self) -> Self {
         let packs = &self.graph.packs;
-        if let Some(fault) = packs.fault() {
-            self.command = Command::End(Ending::Failed(fault.to_string()));
-        } else if let (false, Command::Run(round)) = (packs.is_empty(), &self.command) {
-            let first = round.nodes[0];
-            self.watch = Some(Watch { inputs: self.state().clone(), ..Watch::default() }.into());
-            if let Err(why) = self.clone().screen_inputs(first) {
-                self.command = Command::End(Ending::Failed(why));
-            }
+        let (false, Command::Run(round)) = (packs.is_empty(), &self.command) else { return self };
+        let refusal =
+            packs.fault().map(Str::to_string).or_else(|| self.clone().screen_inputs(round.nodes[0]).err());
+        let watch =
+            Watch { inputs: self.state().clone(), has_stopped: refusal.is_some(), ..Watch::default() };
+        self.watch = Some(watch.into());
+        if let Some(why) = refusal {
+            self.command = Command::End(Ending::Failed(why));
         }
         self
+    }
+
+    pub fn is_stopped_by_pack(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.has_stopped)
     }
 
     /// Takes note of what a round's outcomes hold that its steps will not.
@@ -93,6 +97,7 @@ impl<'g> Machine<'g> {
 
     /// Lets the rules on evidence refuse an input before any node can send it anywhere.
     fn screen_inputs(mut self, first: NodeId) -> Result<(), String> {
+        self.watch = Some(Box::default());
         let signals = signals::evidence(0, self.state()).collect();
         let reads_evidence =
             |rule: &Inference| rule.patterns().iter().any(|it| it.fact.text == EVIDENCE.name);

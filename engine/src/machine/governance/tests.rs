@@ -131,6 +131,22 @@ fn a_subgraph_hides_no_tool_call() {
 }
 
 #[test]
+fn a_halt_deep_inside_subgraphs_ends_a_run_that_would_outlive_a_failure() {
+    let graph = format!(
+        "name: outer
+config: {{on_step_failure: continue}}
+steps:
+  - {{id: sub, type: subworkflow, workflow_path: middle.yaml}}
+  - {{id: after, type: llm_call, prompt: Hi, depends_on: [sub]}}
+--- middle.yaml
+{{id: middle, nodes: {{inner: {{kind: subgraph, spec: child.yaml}}}}}}
+--- child.yaml{GRAPH}"
+    );
+    let trace = governed(&graph, &format!("(defrule r {HALT}"), "");
+    assert_eq!(path(&trace), ["sub/inner/ask", "sub/inner", "sub"]);
+}
+
+#[test]
 fn a_rule_that_cannot_be_evaluated_or_never_settles_fails_the_run() {
     for (rules, why) in [
         ("(defrule r (state (question ?q&:(> ?q 1))) =>)", "'' is not a number"),
