@@ -7,8 +7,10 @@ pub(crate) mod mutation;
 pub(crate) mod permissions;
 pub(crate) mod recording;
 mod store;
+mod walk;
 pub(crate) mod world;
 
-pub(crate) use graph::{load, policy, read_yaml, require_clean, require_loadable, require_readable};
+pub(crate) use graph::{disk, load, policy, read_yaml, require_clean, require_loadable, require_readable};
 pub(crate) use inputs::Inputs;
 pub(crate) use store::StoreArgs;
+pub(crate) use walk::yaml_files;

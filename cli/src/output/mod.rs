@@ -41,6 +41,10 @@ pub(crate) fn print_json_line(value: &impl Serialize) -> io::Result<()> {
     print_raw(&(serde_json::to_string(value)? + "\n"))
 }
 
+pub(crate) fn warn(text: impl Display) {
+    note(format_args!("{} {}", style::notable("warning:"), inert(&text.to_string())));
+}
+
 /// Prints a line to stderr. If that fails there is nowhere left to say so.
 pub(crate) fn note(text: impl Display) {
     note_part(format_args!("{text}\n"));

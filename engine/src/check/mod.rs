@@ -1,5 +1,7 @@
 //! Findings: what reading a graph found, and what the lints find in its model.
 
+mod file;
+mod fix;
 mod flow;
 mod ignore;
 mod lints;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use file::{as_graph, check_file};
+pub use fix::fix;
 pub use policy::{Level, Policy, Target};
 
 use crate::diagnostic::{Code, Diagnostic, Span};
@@ -67,6 +71,7 @@ fn check_with(graph: &Graph, policy: &Policy, lints: &[Lint]) -> Vec<Report> {
             None => reports.push(Report { source: source.clone(), diagnostics }),
         }
     }
+    reports[0].diagnostics.extend(policy.wrong_format(graph));
     let pack_files = graphs.iter().flat_map(|graph| &graph.packs.mounts).flat_map(|mount| &mount.files);
     for (source, problems) in pack_files.filter(|(_, problems)| !problems.is_empty()) {
         if reports.iter().all(|report| report.source.path != source.path) {
@@ -79,14 +84,24 @@ fn check_with(graph: &Graph, policy: &Policy, lints: &[Lint]) -> Vec<Report> {
 impl Report {
     /// As its reader wants it: in order, at the levels of the policy, and less what comments silence.
     fn settled(mut self, policy: &Policy) -> Self {
+        lints::inline_secret::lint(&self.source, &mut self.diagnostics);
         ignore::apply(&self.source, &mut self.diagnostics);
         self.diagnostics.retain_mut(|diagnostic| policy.grade(diagnostic));
         self.tidy();
+        // A file with inline workflows is several graphs, which may share a cause.
+        let mut causes = BTreeSet::new();
+        self.diagnostics.retain(|it| it.code != Code::NotPortable || causes.insert(it.message.clone()));
         self
     }
 
+    /// Adds what was found in the same file by way of another parent.
+    pub fn merge(&mut self, other: Self) {
+        self.diagnostics.extend(other.diagnostics);
+        self.tidy();
+    }
+
     /// Sorts the findings. What an alias repeats is reported once, at its anchor.
-    pub fn tidy(&mut self) {
+    pub(crate) fn tidy(&mut self) {
         self.diagnostics.sort_by(|a, b| (a.span, a.code, &a.message).cmp(&(b.span, b.code, &b.message)));
         self.diagnostics.dedup_by(|a, b| (a.span, a.code, &a.message) == (b.span, b.code, &b.message));
     }

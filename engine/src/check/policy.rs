@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::graph::{Dialect, Graph};
 use crate::sources::{Settings, Sources};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -36,6 +37,14 @@ impl Policy {
     /// The policy for graphs in `folder`.
     pub fn find(sources: &dyn Sources, folder: &Path) -> Result<Self, String> {
         Settings::find(sources, folder)?.section("check")
+    }
+
+    /// The finding for a graph that the target cannot read at all.
+    pub(super) fn wrong_format(&self, graph: &Graph) -> Option<Diagnostic> {
+        let is_foreign =
+            |target: &Target| (*target == Target::AgentLoom) != (graph.dialect == Dialect::AgentLoom);
+        let message = format!("{:?} does not read this format", self.target.filter(is_foreign)?);
+        Some(Diagnostic::new(Code::NotPortable, graph.name.span, message))
     }
 
     /// Gives a finding its level, and tells whether it is still to be shown.

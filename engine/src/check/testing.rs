@@ -1,5 +1,7 @@
 //! The one function that lint tests call.
 
+use super::{Level, Policy};
+use crate::diagnostic::Code;
 use crate::testing::load_files;
 
 /// Checks a graph, and compares its findings with the comment lines that mark them:
@@ -9,13 +11,15 @@ use crate::testing::load_files;
 /// #           ^^^^^^ unknown-node: there is no node `reveiw` (fix: review)
 /// ```
 ///
-/// Further files follow a line `--- NAME`. Only the first file's findings are compared.
+/// Further files follow a line `--- NAME`. Only the first file's findings are compared, and
+/// `not-portable` is left out.
 #[track_caller]
 pub(super) fn check(annotated: &str) {
     let is_mark = |line: &&str| line.strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with('^'));
     let annotated = annotated.trim_start_matches('\n');
     let text: String = annotated.split_inclusive('\n').filter(|line| !is_mark(line)).collect();
-    let report = super::check(&load_files(&text), &super::Policy::default()).remove(0);
+    let policy = Policy { levels: [(Code::NotPortable, Level::Off)].into(), ..Policy::default() };
+    let report = super::check(&load_files(&text), &policy).remove(0);
     let mut actual = String::new();
     for (index, line) in text.split_inclusive('\n').enumerate() {
         actual.push_str(line);

@@ -8,7 +8,7 @@ use crate::catalog::{Effect, KindId};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{Graph, Sink};
 use crate::nodes::Answer;
-use crate::shape::Setting;
+use crate::shape::{self, Key, Setting, Shape};
 use crate::syntax::{self, Kind};
 use crate::value::{Map, Str, Type, Value};
 
@@ -18,6 +18,9 @@ pub const ERROR_KEY: &str = "$error";
 pub const ANSWER_KEY: &str = "$answer";
 /// `{$timeout: true}` leaves a question unanswered until its time is up.
 pub const TIMEOUT_KEY: &str = "$timeout";
+
+/// `$usage: {tokens, cost_usd}` beside an output's fields is what the node spent on it.
+pub const USAGE_KEY: &str = "$usage";
 
 const APPROVALS: [&str; 4] = ["approved", "approve", "yes", "true"];
 const REJECTIONS: [&str; 4] = ["rejected", "reject", "no", "false"];
@@ -154,6 +157,13 @@ fn fields(place: &Place, written: &syntax::Node, problems: &mut Vec<Diagnostic>)
     }
     Value::map(written.entries().iter().map(|syntax::Entry { key, value, .. }| {
         let is_given = || node.ports.writes.iter().any(|port| port.field.text == key.text);
+        if key.text == USAGE_KEY {
+            let usage = Shape::record([
+                Key::optional("tokens", Shape::COUNT, "The tokens that it used."),
+                Key::optional("cost_usd", Shape::AMOUNT, "What it cost."),
+            ]);
+            return (key.text.clone(), shape::read(value, &usage, "`$usage`", problems).value());
+        }
         if !graphs.iter().any(|graph| graph.state.may_hold(key)) && !is_given() {
             let problem =
                 Diagnostic::new(Code::UnknownField, key.span, format!("the state has no field `{key}`"));

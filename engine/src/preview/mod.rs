@@ -9,7 +9,7 @@ pub mod scenario;
 mod simulate;
 
 pub use assume::{assumed_output, is_pure};
-pub use fixtures::{ANSWER_KEY, ERROR_KEY, Fixtures, TIMEOUT_KEY, fixture_of};
+pub use fixtures::{ANSWER_KEY, ERROR_KEY, Fixtures, TIMEOUT_KEY, USAGE_KEY, fixture_of};
 pub(crate) use place::Place;
 pub(crate) use simulate::stand_in;
 pub use simulate::{Simulation, Trace, simulate};

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::assume::with_tool_facts;
 use super::fixtures::{answer, is_marked};
-use super::{ERROR_KEY, Fixtures, assumed_output, is_pure};
+use super::{ERROR_KEY, Fixtures, USAGE_KEY, assumed_output, is_pure};
 use crate::catalog::Effect;
 use crate::diagnostic::Witness;
 use crate::graph::{Graph, Openness};
@@ -139,8 +139,17 @@ pub(crate) fn stand_in(site: &Site, fixture: &Value) -> Outcome {
     let is_fields = fixture.as_map().is_some_and(|map| !is_marked(|key| map.contains_key(key)));
     match site.node.kind.effect {
         Effect::Person if !is_fields => answer_output(site, &answer(site.settings(), fixture)),
-        _ => Ok(with_tool_facts(site.node, fixture.clone())),
+        _ => Ok(with_tool_facts(site.node, charged(site, fixture))),
     }
+}
+
+/// The fixture without its usage, which is charged to the node.
+fn charged(site: &Site, fixture: &Value) -> Value {
+    let Some(mut fields) = fixture.as_map().cloned() else { return fixture.clone() };
+    if let Some(usage) = fields.shift_remove(USAGE_KEY) {
+        site.charge(usage.deserialize_into().unwrap_or_default());
+    }
+    fields.into()
 }
 
 fn failure(fixture: &Value) -> Result<(), Stop> {

@@ -111,7 +111,11 @@ impl Parser<'_> {
         if self.syntax == Syntax::Fields && !accesses.is_empty() {
             return Err((
                 "a placeholder here names a whole field".into(),
-                "remove what follows the field's name",
+                if root.text == "state" {
+                    "leave out `state.`"
+                } else {
+                    "remove what follows the field's name"
+                },
             ));
         }
         let spec_start = until(at, &[':']);

@@ -4,6 +4,7 @@ use crate::diagnostic::{Code, Diagnostic, Edit, Fix, Span};
 use crate::graph::{Graph, Node, Openness};
 use crate::rules::clips::{Atom, Operands, Term, TermKind};
 use crate::rules::{Condition, Constraint, NODE_FACT, Pattern};
+use crate::shape::Member;
 use crate::value::{Str, Type};
 
 /// Finds a value that cannot have the type which its place needs.
@@ -43,18 +44,19 @@ fn check_node(graph: &Graph, node: &Node, out: &mut Vec<Diagnostic>) {
             );
         }
     }
-    node.config.walk(None, &mut |setting, _| {
-        for placeholder in setting.template().into_iter().flat_map(|template| template.placeholders()) {
-            let Some((field, spec)) = placeholder.field.as_ref().zip(placeholder.field_spec()) else {
-                continue;
-            };
-            let ty = graph.state.type_of(field);
-            if !spec.suits(ty) {
-                let message = format!("this format spec does not suit `{field}`, which holds {ty}");
-                out.push(Diagnostic::new(Code::TypeMismatch, placeholder.span, message));
-            }
+    let Some(child) = &node.child else { return };
+    let inputs = node.config.get("inputs").members().iter().map(|it| (it, &child.state, &graph.state));
+    let outputs = node.config.get("outputs").members().iter().map(|it| (it, &graph.state, &child.state));
+    for (Member { key, value, .. }, to, from) in inputs.chain(outputs) {
+        let source = value.as_str().unwrap_or_default();
+        let (wanted, given) = (to.type_of(key), from.type_of(source));
+        if !wanted.accepts(given) {
+            let message = format!("`{key}` holds {wanted}, and `{source}` holds {given}");
+            out.push(
+                Diagnostic::new(Code::TypeMismatch, value.span, message).with_help("declare them alike"),
+            );
         }
-    });
+    }
 }
 
 fn check_pattern(graph: &Graph, pattern: &Pattern, texts: &mut Vec<Str>, out: &mut Vec<Diagnostic>) {
@@ -136,6 +138,7 @@ nodes: [{id: a, kind: template, config: {template: "{v:.2f}", out: n}}]
 #                                                                  ^ type-mismatch: `a` writes str to `n`, which holds int
 rules:
   - id: r
+    then: [{kind: halt}]
     when: (v (value grant)) (n (value ?n&:(> ?n 1)))
 #                   ^^^^^ type-mismatch: the fact `v` holds a string, which `grant` is not (fix: "grant")
 #                                            ^^ type-mismatch: `>` needs a number, and `?n` is a string

@@ -4,7 +4,7 @@ use super::{SUGGESTIONS, Subject};
 use crate::catalog::{Origin, VERDICT};
 use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
 use crate::graph::{Action, Graph, Node, Openness};
-use crate::rules::{Condition, FIELD_SLOTS, Reference, TOOL_CALL_FACT, TOOL_RESULT_FACT};
+use crate::rules::{Condition, FIELD_SLOTS, NODE_FACT, Reference, TOOL_CALL_FACT, TOOL_RESULT_FACT};
 use crate::shape::{Data, Role};
 use crate::template::is_identifier;
 
@@ -24,10 +24,11 @@ pub(super) fn lint(subject @ Subject { graph, .. }: &Subject, out: &mut Vec<Diag
     finder.fields.extend(subject.given.iter().copied());
     finder.nodes();
     finder.rules();
+    finder.redactions();
 }
 
 /// In an open state, a field exists once a step writes it.
-fn fields_of(graph: &Graph) -> impl Iterator<Item = &str> {
+pub(super) fn fields_of(graph: &Graph) -> impl Iterator<Item = &str> {
     let nodes = graph.nodes.iter().filter(|_| graph.state.openness == Openness::Open);
     let written =
         nodes.flat_map(|node| node.ports.writes.iter().map(|port| port.field.as_str()).chain(["steps"]));
@@ -60,7 +61,13 @@ impl Finder<'_> {
                 .iter()
                 .chain(&node.ports.writes)
                 .filter(|port| port.origin == Origin::Written);
-            named.for_each(|port| self.require(&port.field));
+            // `{stat.topic}` has its own finding.
+            let is_slip = |name: &Name| {
+                let after = self.graph.source.text.get(name.span.end as usize..).unwrap_or_default();
+                after.starts_with('.') && closest(name, ["state"]).is_some()
+            };
+            let named: Vec<_> = named.filter(|port| !is_slip(&port.field)).collect();
+            named.into_iter().for_each(|port| self.require(&port.field));
         }
     }
 
@@ -71,6 +78,7 @@ impl Finder<'_> {
             if let Action::Assert { fact, .. } = action { Some(fact.as_str()) } else { None }
         });
         let facts: FxHashSet<&str> = asserted.chain([TOOL_CALL_FACT, TOOL_RESULT_FACT]).collect();
+        let are_packs_known = graph.packs.mounts.iter().all(|mount| mount.fault.is_none());
         for rule in &graph.rules {
             rule.references(&mut |reference| {
                 if let Reference::Field(name) = reference {
@@ -96,18 +104,31 @@ impl Finder<'_> {
                         format!("this route branches on `{VERDICT}`, which the state does not have"),
                     );
                     self.out.push(problem.with_help("add `verdict: {type: str, route: true}` to `state`"));
-                } else if graph.packs.is_empty() && fact.text != "initial-fact" {
+                } else if are_packs_known && !graph.packs.rules.asserts(fact) && fact.text != "initial-fact" {
                     let problem = Diagnostic::new(
                         Code::UnknownField,
                         fact.span,
                         format!("no field or rule gives the fact `{fact}`"),
                     );
+                    let is_clips = graph.source.slice(pattern.span).starts_with('(');
+                    let node = if is_clips { NODE_FACT } else { "node" };
                     let mirrored = graph.state.fields.values().map(|field| field.fact().as_str());
                     self.out.push(
-                        problem.suggest_among(fact, mirrored.chain(["node-id"]).chain(facts.iter().copied())),
+                        problem.suggest_among(fact, mirrored.chain([node]).chain(facts.iter().copied())),
                     );
                 }
             });
+        }
+    }
+
+    /// A slip here would leave a secret in the journal.
+    fn redactions(&mut self) {
+        let named = self.graph.document.get("state_schema").members().iter().map(|member| &member.key);
+        for name in named.filter(|name| is_identifier(name) && self.graph.state.redacted.contains(&name.text))
+        {
+            if closest(name, self.fields.iter().copied()).is_some() {
+                self.require(name);
+            }
         }
     }
 
@@ -123,8 +144,8 @@ impl Finder<'_> {
             return;
         }
         self.found += 1;
-        let near =
-            (self.found <= SUGGESTIONS).then(|| closest(name.trim(), self.fields.iter().copied())).flatten();
+        let bare = name.trim_matches([' ', '{', '}', '$']).trim_start_matches("state.");
+        let near = (self.found <= SUGGESTIONS).then(|| closest(bare, self.fields.iter().copied())).flatten();
         let is_open = self.graph.state.openness == Openness::Open;
         let before = self.graph.source.text.get(..name.span.start as usize).unwrap_or_default();
         // Shell variables and awk programs have braces too, and are left as they are written.
@@ -142,6 +163,8 @@ impl Finder<'_> {
             ),
             false => (Severity::Error, format!("the state has no field `{name}`"), "declare it in the state"),
         };
+        let is_compared = before.trim_end().ends_with("==") || before.trim_end().ends_with("!=");
+        let help = if is_compared { "if it is text, put it in quotes" } else { help };
         let problem =
             Diagnostic::new(Code::UnknownField, name.span, message).with_severity(severity).with_help(help);
         self.out.push(near.into_iter().fold(problem, Diagnostic::suggest));

@@ -23,7 +23,13 @@ pub(super) fn lint(subject @ Subject { graph, .. }: &Subject, out: &mut Vec<Diag
     let done = (graph.dialect == Dialect::Authoring).then_some("done");
     for (index, name) in unknown.iter().enumerate() {
         let problem = Diagnostic::new(Code::UnknownNode, name.span, format!("there is no {noun} `{name}`"));
-        out.push(if index < SUGGESTIONS {
+        let means_the_end =
+            ["done", "end", "stop", "halt", "exit"].contains(&name.to_lowercase().trim_matches('_'));
+        out.push(if means_the_end && graph.dialect == Dialect::Ir {
+            problem.with_help("to end the run, use `{kind: halt}`")
+        } else if let Some(done) = done.filter(|done| means_the_end && name.text != *done) {
+            problem.suggest(done)
+        } else if index < SUGGESTIONS {
             problem.suggest_among(name, graph.node_names().chain(done))
         } else {
             problem

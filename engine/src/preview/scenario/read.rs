@@ -8,9 +8,9 @@ use super::{Claim, Expectation, Property, Scenario, Suite};
 use crate::catalog::VERDICT;
 use crate::diagnostic::{Code, Diagnostic, Name};
 use crate::graph::{Graph, Openness, Sink};
-use crate::preview::Fixtures;
 use crate::preview::fixtures::{is_marked, visits};
 use crate::preview::place::{Place, prefix};
+use crate::preview::{Fixtures, USAGE_KEY};
 use crate::rules::Reference;
 use crate::shape::{self, Member, Setting};
 use crate::sources::Source;
@@ -77,7 +77,10 @@ impl Reader<'_> {
                     Sink::Fields => true,
                     Sink::Step(path) => path.as_ref().is_some_and(|path| path.to_string() == field.key.text),
                 };
-                if is_field && place.graphs.iter().any(|graph| std::ptr::eq(*graph, self.graph)) {
+                if is_field
+                    && field.key.text != USAGE_KEY
+                    && place.graphs.iter().any(|graph| std::ptr::eq(*graph, self.graph))
+                {
                     self.references.push(Reference::Field(field.key.clone()));
                 }
                 self.problems.extend(impossible_verdict(&place, field));

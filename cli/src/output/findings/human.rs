@@ -1,14 +1,11 @@
-//! Findings for people and as JSON.
-
 use std::fmt;
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource};
-use serde_json::{Value as Json, json};
 use starpath_engine::check::Report;
-use starpath_engine::diagnostic::{Diagnostic, Severity, Span};
-use starpath_engine::sources::Source;
+use starpath_engine::diagnostic::{Code, Diagnostic, Severity};
+use starpath_engine::syntax::inline_yaml;
 
-use super::{inert, relative};
+use crate::output::{inert, relative};
 
 /// Drawing a snippet costs a pass over its file, so only so many findings in a file get one.
 const SNIPPETS: usize = 100;
@@ -21,9 +18,8 @@ pub(crate) fn human(reports: &[Report]) -> String {
         .with_context_lines(1);
     let mut out = String::new();
     for Report { source, diagnostics } in reports.iter().filter(|report| !report.diagnostics.is_empty()) {
-        let file = relative(&source.path);
-        // Byte for byte, so that spans still fit.
-        let shown = source.text.replace(|c: char| c.is_ascii_control() && !"\n\r\t".contains(c), "?");
+        let file = inert(&relative(&source.path));
+        let shown = displayable(&source.text, diagnostics);
         let fits = shown.lines().all(|line| line.len() <= LONGEST_LINE);
         let code = NamedSource::new(&file, shown);
         for (index, diagnostic) in diagnostics.iter().enumerate() {
@@ -38,37 +34,15 @@ pub(crate) fn human(reports: &[Report]) -> String {
     out
 }
 
-pub(crate) fn json(reports: &[Report]) -> Json {
-    let all = reports
-        .iter()
-        .flat_map(|report| report.diagnostics.iter().map(|diagnostic| one(&report.source, diagnostic)));
-    json!({"diagnostics": all.collect::<Json>()})
-}
-
-fn one(source: &Source, diagnostic: &Diagnostic) -> Json {
-    let range = |span: Span| json!({"start": source.position(span.start), "end": source.position(span.end)});
-    let mut json = json!({
-        "file": relative(&source.path),
-        "code": diagnostic.code,
-        "severity": diagnostic.severity,
-        "message": diagnostic.sentence(),
-        "range": range(diagnostic.span),
-    });
-    if !diagnostic.related.is_empty() {
-        json["related"] = diagnostic
-            .related
-            .iter()
-            .map(|(span, message)| json!({"message": message, "range": range(*span)}))
-            .collect();
+/// The file's text without its secrets, or anything that a terminal would obey. Spans still fit it.
+fn displayable(text: &str, diagnostics: &[Diagnostic]) -> String {
+    let secrets = diagnostics.iter().filter(|it| it.code == Code::InlineSecret);
+    let mut shown = text.replace(|c: char| c.is_ascii_control() && !"\n\r\t".contains(c), "?");
+    for range in secrets.map(|it| it.span.range()) {
+        let hide = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
+        shown.replace_range(range.clone(), &text[range].bytes().map(hide).collect::<String>());
     }
-    if let Some(fix) = &diagnostic.fix {
-        let edits = fix.edits.iter().map(|edit| json!({"range": range(edit.span), "text": edit.text}));
-        json["fix"] = json!({"title": fix.title, "edits": edits.collect::<Json>()});
-    }
-    if let Some(witness) = &diagnostic.witness {
-        json["witness"] = json!(witness);
-    }
-    json
+    shown
 }
 
 #[derive(Debug)]
@@ -88,8 +62,7 @@ impl std::error::Error for Shown<'_> {}
 
 impl miette::Diagnostic for Shown<'_> {
     fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        let severity = json!(self.diagnostic.severity);
-        Some(Box::new(format!("{}: {}[{}]", self.place, severity.as_str()?, self.diagnostic.code)))
+        Some(Box::new(format!("{}: {}[{}]", self.place, self.diagnostic.severity, self.diagnostic.code)))
     }
 
     fn severity(&self) -> Option<miette::Severity> {
@@ -101,7 +74,15 @@ impl miette::Diagnostic for Shown<'_> {
     }
 
     fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        Some(Box::new(inert(self.diagnostic.help.as_ref()?)))
+        let witness = self
+            .diagnostic
+            .witness
+            .iter()
+            .flat_map(|it| [("inputs", &it.inputs), ("fixtures", &it.fixtures)]);
+        let witness = witness.filter(|(_, part)| !part.is_empty());
+        let witness = witness.map(|(label, part)| format!("{label}: {}", inline_yaml(&part.clone().into())));
+        let lines: Vec<_> = self.diagnostic.help.iter().cloned().chain(witness).collect();
+        (!lines.is_empty()).then(|| Box::new(inert(&lines.join("\n"))) as _)
     }
 
     fn source_code(&self) -> Option<&dyn miette::SourceCode> {
