@@ -5,6 +5,7 @@ mod commands;
 mod exit;
 mod follow;
 mod output;
+mod scaffold;
 mod web;
 
 use std::process::ExitCode;
