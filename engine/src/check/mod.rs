@@ -17,6 +17,7 @@ pub use file::{as_graph, check_file};
 pub use fix::fix;
 pub use policy::{Level, Policy, Target};
 
+use crate::catalog::Toolbox;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::graph::Graph;
 use crate::preview::scenario::Suite;
@@ -37,6 +38,7 @@ struct Subject<'a> {
     around: Vec<&'a Graph>,
     /// The names that its parents pass in besides.
     given: BTreeSet<&'a str>,
+    toolbox: &'a Toolbox,
 }
 
 type Lint = fn(&Subject, &mut Vec<Diagnostic>);
@@ -61,7 +63,7 @@ pub fn check_suite(suite: &Suite, policy: &Policy) -> Report {
 fn check_with(graph: &Graph, policy: &Policy, lints: &[Lint]) -> Vec<Report> {
     let graphs = graph.with_subgraphs();
     let mut reports: Vec<Report> = Vec::new();
-    for subject in subjects(&graphs) {
+    for subject in subjects(&graphs, &policy.toolbox) {
         let Graph { source, problems, damaged, .. } = subject.graph;
         let mut diagnostics = problems.clone();
         lints.iter().for_each(|lint| lint(&subject, &mut diagnostics));
@@ -107,9 +109,11 @@ impl Report {
     }
 }
 
-fn subjects<'a>(graphs: &[&'a Graph]) -> Vec<Subject<'a>> {
-    let mut subjects: Vec<_> =
-        graphs.iter().map(|graph| Subject { graph, around: Vec::new(), given: BTreeSet::new() }).collect();
+fn subjects<'a>(graphs: &[&'a Graph], toolbox: &'a Toolbox) -> Vec<Subject<'a>> {
+    let mut subjects: Vec<_> = graphs
+        .iter()
+        .map(|graph| Subject { graph, around: Vec::new(), given: BTreeSet::new(), toolbox })
+        .collect();
     let places: FxHashMap<*const Graph, usize> =
         graphs.iter().enumerate().map(|(at, graph)| (ptr::from_ref(*graph), at)).collect();
     for (at, parent) in graphs.iter().enumerate() {

@@ -1,10 +1,11 @@
-//! The `[check]` section of `starpath.toml`.
+//! What `starpath.toml` means for checking: its `[check]` section, and the tools that it adds.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::catalog::Toolbox;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::graph::{Dialect, Graph};
 use crate::sources::{Settings, Sources};
@@ -15,6 +16,8 @@ pub struct Policy {
     /// The tool in which the graphs must run too. It makes `not-portable` an error.
     pub target: Option<Target>,
     pub levels: BTreeMap<Code, Level>,
+    #[serde(skip)]
+    pub toolbox: Toolbox,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -36,7 +39,8 @@ pub enum Level {
 impl Policy {
     /// The policy for graphs in `folder`.
     pub fn find(sources: &dyn Sources, folder: &Path) -> Result<Self, String> {
-        Settings::find(sources, folder)?.section("check")
+        let settings = Settings::find(sources, folder)?;
+        Ok(Self { toolbox: Toolbox::read(sources, &settings)?, ..settings.section("check")? })
     }
 
     /// The finding for a graph that the target cannot read at all.

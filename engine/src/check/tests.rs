@@ -35,3 +35,22 @@ fn settings_change_levels() {
     let error = Policy::find(&snapshot(&format!("{graph}invalid = 'off'")), "/".as_ref()).unwrap_err();
     assert!(error.contains("unknown variant `invalid`"), "{error}");
 }
+
+#[test]
+fn the_tools_of_an_mcp_server_are_known_once_they_are_listed() {
+    let project = "state: {tool_result: dict}
+nodes: {a: {kind: tool, tool: crm.find, static: {nmae: Ada}}}
+--- starpath.toml
+mcp.crm.command = 'crm'
+check.levels.not-portable = 'off'";
+    let listing = |name| {
+        let schema = r#"{"properties": {"name": {}}, "additionalProperties": false}"#;
+        format!(
+            r#"{project}{}[{{"name": "{name}", "doc": "", "schema": {schema}}}]"#,
+            "\n--- starpath.tools.json\n"
+        )
+    };
+    assert_eq!(findings(project), []);
+    assert_eq!(findings(&listing("crm.find")), [(Code::BadArguments, Severity::Error)]);
+    assert_eq!(findings(&listing("crm.add")), [(Code::UnknownTool, Severity::Error)]);
+}

@@ -1,5 +1,5 @@
 use super::Subject;
-use crate::catalog::{Effect, Tool, ToolId, find_tool};
+use crate::catalog::{Effect, Tool, ToolId};
 use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::graph::{Graph, Node};
 use crate::rules::expression::{Expression, Language};
@@ -7,9 +7,10 @@ use crate::shape::{Data, Member, Role};
 use crate::value::Type;
 
 /// Finds arguments that a tool does not have, lacks, gets twice, or gets with the wrong type.
-pub(super) fn lint(Subject { graph, .. }: &Subject, out: &mut Vec<Diagnostic>) {
+pub(super) fn lint(Subject { graph, toolbox, .. }: &Subject, out: &mut Vec<Diagnostic>) {
     for node in graph.nodes.iter().filter(|node| node.kind.effect == Effect::Tool && node.fault.is_none()) {
-        if let Some(tool) = node.ports.tools.first().and_then(|name| find_tool(graph.dialect.family(), name))
+        if let Some(tool) =
+            node.ports.tools.first().and_then(|name| toolbox.find(graph.dialect.family(), name))
         {
             check_call(graph, node, tool, out);
         }

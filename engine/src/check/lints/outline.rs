@@ -47,7 +47,7 @@ impl From<Type> for Outline {
 }
 
 impl<'a> Outlines<'a> {
-    pub(super) fn of(Subject { graph, around, given }: &Subject<'a>) -> Self {
+    pub(super) fn of(Subject { graph, around, given, .. }: &Subject<'a>) -> Self {
         let has_parent = !around.is_empty() || !given.is_empty();
         let mut outlines =
             Self { graph, writers: FxHashMap::default(), written: FxHashMap::default(), has_parent };

@@ -31,7 +31,7 @@ pub(super) fn lint(subject @ Subject { graph, .. }: &Subject, out: &mut Vec<Diag
 fn command<'a>(graph: &Graph, node: &'a Node) -> Option<(&'a Setting, bool)> {
     let name = node.ports.tools.first().filter(|_| node.kind.effect == Effect::Tool)?;
     let tool = find_tool(graph.dialect.family(), name).filter(|tool| tool.reach == Reach::Exec)?;
-    let program = tool.parameters.first()?.name;
+    let program = tool.parameters.first()?.name.as_str();
     let argument = node.config.members().iter().find_map(|group| group.value.member(program))?;
     Some((&argument.value, program == "code"))
 }

@@ -54,7 +54,7 @@ fn config(graph: &Graph, causes: &mut Causes) {
     }
 }
 
-fn own_state(Subject { graph, around, given }: &Subject, causes: &mut Causes) {
+fn own_state(Subject { graph, around, given, .. }: &Subject, causes: &mut Causes) {
     let is_inherited =
         |name: &str| given.contains(name) || around.iter().any(|it| fields_of(it).any(|field| field == name));
     let own = graph.state.fields.values().find(|field| !is_inherited(&field.name));

@@ -1,5 +1,5 @@
 use super::Causes;
-use crate::catalog::{Family, KindId, Reach, find_tool, is_foreign_tool};
+use crate::catalog::{Family, KindId, Reach, ToolId, find_tool, is_foreign_tool};
 use crate::check::Subject;
 use crate::check::lints::invalid_id::is_id;
 use crate::graph::{Action, Dialect, Graph, Node, Openness, Parallel, Rule, Strategy};
@@ -86,7 +86,12 @@ fn node(graph: &Graph, node: &Node, causes: &mut Causes) {
     for name in &node.ports.tools {
         match find_tool(Family::Stargraph, name) {
             Some(tool) if tool.reach == Reach::Exec => causes.add(name.span, NO_EXEC, "run this graph here"),
-            None if !is_foreign_tool(name) => causes.add(name.span, "has no such tool", "use a `std.` tool"),
+            tool if tool.map_or(!is_foreign_tool(name), |it| {
+                matches!(it.id, ToolId::FileEdit | ToolId::FileSearch)
+            }) =>
+            {
+                causes.add(name.span, "has no such tool", "run this graph here");
+            }
             _ => {}
         }
         if graph.dialect == Dialect::Ir && !name.contains('@') {
