@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use starpath_engine::check::{Policy, Report, check, check_text};
+use starpath_engine::check::{Policy, Report, check_errors, check_text};
 use starpath_engine::diagnostic::Diagnostic;
 use starpath_engine::graph::Graph;
 use starpath_engine::runtime::Program;
@@ -40,7 +40,7 @@ pub(crate) fn read_yaml<T>(path: &Path, read: impl FnOnce(&Node, &mut Vec<Diagno
 
 /// Fails, showing the errors, if the graph or one of its subgraphs has any.
 pub(crate) fn require_clean(graph: &Graph, advice: &str) -> Result<()> {
-    let mut reports = check(graph, &policy(graph.source.folder())?);
+    let mut reports = check_errors(graph, &policy(graph.source.folder())?);
     reports.iter_mut().for_each(|report| report.diagnostics.retain(Diagnostic::is_error));
     show(&reports).map_err(|failure| Failure(format!("{failure}{advice}")).into())
 }

@@ -3,7 +3,7 @@
 use super::Kind;
 use crate::diagnostic::{Name, Span};
 use crate::shape::{Data, Member, Role, Setting};
-use crate::value::{Hop, Type};
+use crate::value::{Hop, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Ports {
@@ -63,6 +63,18 @@ impl Ports {
 
     pub fn write(&mut self, field: Name, ty: Type, origin: Origin) {
         self.writes.push(Port { field, ty, origin });
+    }
+
+    pub fn writes_field(&self, field: &str) -> bool {
+        self.writes.iter().any(|port| port.field.text == field)
+    }
+
+    /// Its verdicts, as a field of type `ty` holds them.
+    pub fn verdicts_as(&self, ty: Type) -> Vec<Value> {
+        self.verdicts
+            .iter()
+            .map(|label| ty.parse(label).unwrap_or_else(|| label.text.clone().into()))
+            .collect()
     }
 
     fn add(&mut self, setting: &Setting, holder: Option<&Member>) {

@@ -45,7 +45,13 @@ type Lint = fn(&Subject, &mut Vec<Diagnostic>);
 
 /// Checks a graph and its subgraphs. The first report is for the graph's own file.
 pub fn check(graph: &Graph, policy: &Policy) -> Vec<Report> {
-    check_with(graph, policy, &[lints::all])
+    check_with(graph, policy, &[lints::all, flow::all])
+}
+
+/// As [`check`], but it may leave out what is no error, which spares most graphs the search of their paths.
+pub fn check_errors(graph: &Graph, policy: &Policy) -> Vec<Report> {
+    let raises_a_level = policy.levels.values().any(|level| *level == Level::Error);
+    check_with(graph, policy, &[lints::all, if raises_a_level { flow::all } else { flow::errors }])
 }
 
 /// As [`check`], but only for the findings that need no path through the graph.

@@ -59,17 +59,20 @@ impl Layers {
 
     /// Whether `node` depends on `ancestor`, directly or not.
     pub fn descends(&self, node: NodeId, ancestor: NodeId) -> bool {
-        let (mut pending, mut seen) = (vec![node], FxHashSet::default());
+        self.ancestors([node], self.depth[ancestor]).contains(&ancestor)
+    }
+
+    /// What `nodes` depend on, directly or not, in the layers from `first_layer` on.
+    pub fn ancestors(
+        &self,
+        nodes: impl IntoIterator<Item = NodeId>,
+        first_layer: usize,
+    ) -> FxHashSet<NodeId> {
+        let (mut pending, mut found) = (Vec::from_iter(nodes), FxHashSet::default());
         while let Some(next) = pending.pop() {
-            for dependency in self.dependencies[next].iter().copied() {
-                if dependency == ancestor {
-                    return true;
-                }
-                if self.depth[dependency] > self.depth[ancestor] && seen.insert(dependency) {
-                    pending.push(dependency);
-                }
-            }
+            let earlier = self.dependencies[next].iter().copied();
+            pending.extend(earlier.filter(|node| self.depth[*node] >= first_layer && found.insert(*node)));
         }
-        false
+        found
     }
 }

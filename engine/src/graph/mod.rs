@@ -169,6 +169,11 @@ impl Graph {
         })
     }
 
+    /// Whether `rule` names the nodes after which it can match.
+    pub fn is_anchored(&self, rule: RuleId) -> bool {
+        self.index.unanchored.binary_search(&rule).is_err()
+    }
+
     pub fn blocks(&self) -> &[Parallel] {
         if let Flow::Rules { blocks } = &self.flow { blocks } else { &[] }
     }

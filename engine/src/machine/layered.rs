@@ -1,5 +1,6 @@
 //! Rounds that dependencies pick: a layer at a time, less the steps that are skipped.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use super::{Command, Ending, Machine, Outcome, Output, Round, Skip, Step, Stop, Transition};
@@ -75,7 +76,8 @@ impl Machine<'_> {
 
     /// The first layer from here on in which something runs.
     pub(super) fn enter_layer(&mut self, layers: &Layers, skipped: &mut Vec<Skip>) -> Command {
-        while let Some(layer) = layers.layers.get(self.layer) {
+        let slice = self.supposition.as_ref().and_then(|supposition| supposition.slice.clone());
+        while let Some(layer) = slice.as_deref().unwrap_or(&layers.layers).get(self.layer) {
             let mut nodes = Vec::new();
             for node in layer.iter().copied() {
                 let Some(fate) = self.fate(layers, node) else {
@@ -131,14 +133,14 @@ impl Machine<'_> {
     /// Why `node` is skipped, if it is.
     fn fate(&self, layers: &Layers, node: NodeId) -> Option<Fate> {
         let dependencies = &layers.dependencies[node];
-        let joins = |router: &NodeId| {
-            dependencies.iter().any(|arm| !self.fates.contains_key(arm) && layers.descends(*arm, *router))
-        };
-        let mut against = if let Some(Fate::Unchosen(routers)) = self.fates.get(&node) {
-            routers.clone()
-        } else {
-            Vec::new()
-        };
+        // One walk serves all routers, or a join of many would cost their square.
+        let above_arms = LazyCell::new(|| {
+            let routers = dependencies.iter().flat_map(|dependency| self.routers_against(*dependency));
+            let arms = dependencies.iter().copied().filter(|arm| !self.fates.contains_key(arm));
+            layers.ancestors(arms, routers.map(|router| layers.depth[*router]).min().unwrap_or_default())
+        });
+        let joins = |router: &NodeId| above_arms.contains(router);
+        let mut against = self.routers_against(node).to_vec();
         for dependency in dependencies {
             match self.fates.get(dependency) {
                 Some(failed @ Fate::Failed(_)) => return Some(failed.clone()),
@@ -154,6 +156,10 @@ impl Machine<'_> {
         against.sort_unstable();
         against.dedup();
         (!against.is_empty()).then_some(Fate::Unchosen(against))
+    }
+
+    fn routers_against(&self, node: NodeId) -> &[NodeId] {
+        if let Some(Fate::Unchosen(routers)) = self.fates.get(&node) { routers } else { &[] }
     }
 
     fn is_router(&self, node: NodeId) -> bool {

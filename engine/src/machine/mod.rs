@@ -10,6 +10,7 @@ mod layered;
 mod loops;
 mod memory;
 mod outcome;
+mod position;
 mod routed;
 mod selection;
 mod trace;
@@ -23,6 +24,7 @@ pub use account::{Judgement, Ruling};
 pub use activity::{Activity, Usage};
 pub use governance::Violation;
 pub use outcome::{Failure, Form, Outcome, Output, Pending, Question, Stop};
+pub(crate) use position::{Position, Slice, Supposition};
 pub use selection::Standing;
 pub use trace::{Ending, Skip, Status, Step, Transition};
 
@@ -79,6 +81,8 @@ pub struct Machine<'g> {
     first_failure: Option<String>,
     /// Only while packs govern it.
     watch: Option<Box<governance::Watch>>,
+    /// Only while the explorer drives it.
+    supposition: Option<Supposition>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -96,7 +100,13 @@ impl Default for Controls {
 
 impl<'g> Machine<'g> {
     pub fn start(graph: &'g Graph, state: Map, controls: Controls) -> Self {
-        let mut machine = Self {
+        let mut machine = Self::idle(graph, state, controls);
+        machine.enter_first();
+        machine
+    }
+
+    fn idle(graph: &'g Graph, state: Map, controls: Controls) -> Self {
+        Self {
             graph,
             controls,
             memory: Memory::new(state),
@@ -109,13 +119,16 @@ impl<'g> Machine<'g> {
             fates: BTreeMap::new(),
             first_failure: None,
             watch: None,
-        };
-        machine.command = match (machine.memory.check_size(), &graph.flow) {
+            supposition: None,
+        }
+    }
+
+    fn enter_first(&mut self) {
+        self.command = match (self.memory.check_size(), &self.graph.flow) {
             (Err(why), _) => Command::End(Ending::Failed(why)),
-            (Ok(()), Flow::Rules { .. }) => machine.enter(0, Duration::ZERO),
-            (Ok(()), Flow::Layers(layers)) => machine.enter_layer(layers, &mut Vec::new()),
+            (Ok(()), Flow::Rules { .. }) => self.enter(0, Duration::ZERO),
+            (Ok(()), Flow::Layers(layers)) => self.enter_layer(layers, &mut Vec::new()),
         };
-        machine
     }
 
     pub fn command(&self) -> &Command {
@@ -136,7 +149,10 @@ impl<'g> Machine<'g> {
 
     /// How often `node` has run.
     pub fn visits(&self, node: NodeId) -> u32 {
-        self.visits.get(&node).map_or(0, |visits| visits.count)
+        match &self.supposition {
+            Some(supposition) => supposition.visits(node),
+            None => self.visits.get(&node).map_or(0, |visits| visits.count),
+        }
     }
 
     pub fn steps(&self) -> usize {

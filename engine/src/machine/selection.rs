@@ -26,8 +26,12 @@ impl Machine<'_> {
                 if rule.is_ordered && is_order_settled {
                     continue;
                 }
-                let fault = rule.fault.as_ref().map(|fault| Err(fault.to_string()));
-                let rank = fault.unwrap_or_else(|| rule.when.evaluate(scope));
+                let rank = match (self.supposition.as_ref().and_then(|it| it.guess(id)), &rule.fault) {
+                    // As strong as it can be: to match and lose routes like not matching.
+                    (Some(matches), _) => Ok(matches.then_some(Rank::Field(usize::MAX))),
+                    (None, Some(fault)) => Err(fault.to_string()),
+                    (None, None) => rule.when.evaluate(scope),
+                };
                 if let Some(rank) =
                     rank.map_err(|why| format!("the rule `{}` cannot be evaluated: {why}", rule.id))?
                 {
@@ -55,6 +59,9 @@ impl Machine<'_> {
         let winner = matching.iter().copied().max().filter(|best| may_route && best.precedence.is_some());
         if self.controls.explain {
             step.account = self.account(node, &matching, winner);
+        }
+        if self.supposition.is_some() {
+            step.matching.clone_from(&matching);
         }
         let winner = winner.map(|standing| standing.rule.0);
         step.rule = winner.map(|rule| self.graph.rules[rule].id.text.clone());

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Judgement, Pending, Stop, Violation};
+use super::{Failure, Judgement, Pending, Standing, Stop, Violation};
 use crate::rules::Fact;
 use crate::value::{FieldPath, Map, Str, Value};
 
@@ -61,6 +61,9 @@ pub struct Step {
     /// With the account, in the first step of a graph's run: the state that it began with.
     #[serde(skip)]
     pub first_state: Option<Map>,
+    /// The rules that matched, for the explorer.
+    #[serde(skip)]
+    pub matching: Vec<Standing>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use crate::nodes::tool_facts;
 use crate::value::{Type, Value};
 
 /// Fields in which the built-in kinds give a number from 0 to 1 as text.
-const SCORES: [&str; 2] = ["score", "confidence"];
+pub(super) const SCORES: [&str; 2] = ["score", "confidence"];
 
 /// Whether a preview really runs this node. The nodes of a subgraph are judged one by one.
 pub fn is_pure(graph: &Graph, node: &Node) -> bool {

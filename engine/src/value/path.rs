@@ -46,6 +46,11 @@ impl FieldPath {
         Some(Self { field, hops: hops.collect() })
     }
 
+    /// Whether one is the other, or a part of it.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.field == other.field && self.hops.iter().zip(&other.hops).all(|(mine, theirs)| mine == theirs)
+    }
+
     pub fn get<'a>(&self, state: &'a Map) -> Option<&'a Value> {
         self.hops.iter().try_fold(state.get(&self.field)?, |value, hop| match hop {
             Hop::Key(key) => value.get(key),

@@ -1,0 +1,155 @@
+use rustc_hash::FxHashSet;
+
+use super::{MOST, Survey};
+use crate::catalog::{KindId, Ports};
+use crate::diagnostic::{Code, Diagnostic, Name, Span, listing};
+use crate::graph::{Layers, NodeId, RuleId};
+use crate::preview::explore::{Lead, Move, Next};
+use crate::rules::Reference;
+use crate::shape::Setting;
+
+/// A question that is asked at a node: its own, or that of a rule which fires after it.
+struct Question<'a> {
+    node: NodeId,
+    rule: Option<RuleId>,
+    settings: &'a Setting,
+    answer: Ports,
+}
+
+/// Finds a question to a person after which the run does the same, whatever the answer.
+pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
+    match survey.layers() {
+        Some(layers) => unguarded_tools(survey, layers),
+        None if !survey.paths.is_exhaustive => Vec::new(),
+        None => {
+            let questions = survey.nodes().flat_map(|node| questions(survey, node));
+            questions.filter(|it| is_ignored(survey, it)).map(|it| unread(survey, &it)).take(MOST).collect()
+        }
+    }
+}
+
+/// One with nothing to write is yes or no, and a no cancels the run.
+fn questions<'a>(survey: &'a Survey, id: NodeId) -> impl Iterator<Item = Question<'a>> {
+    let (graph, node) = (survey.graph, &survey.graph.nodes[id]);
+    let own = (node.kind.id == KindId::Interrupt).then(|| Question {
+        node: id,
+        rule: None,
+        settings: &node.config,
+        answer: node.ports.clone(),
+    });
+    let of_rules = graph.rules_at(id).filter_map(move |rule| {
+        let (settings, answer) = (graph.rules[rule].interrupt()?, graph.rules[rule].answer_ports()?);
+        Some(Question { node: id, rule: Some(rule), settings, answer })
+    });
+    own.into_iter().chain(of_rules).filter(|question| !question.answer.writes.is_empty())
+}
+
+fn is_ignored(survey: &Survey, question: &Question) -> bool {
+    let (graph, paths) = (survey.graph, survey.paths);
+    let is_answer = |field: &str| question.answer.writes_field(field);
+    let is_tested_at = |node: NodeId| {
+        graph.rules_at(node).flat_map(|rule| survey.exploration.fields_read_by(rule)).any(is_answer)
+    };
+    let answered = survey
+        .visits(question.node)
+        .filter(|(_, visit)| question.rule.is_none() || visit.rule == question.rule);
+    let moves: Vec<&Move> = answered.map(|(id, _)| &paths.moves[id]).collect();
+    let next_node = |step: &&Move| Some(paths.moves[paths.exits(step.state()?).next()?].visits.first()?.node);
+    let ways: FxHashSet<_> = moves.iter().map(next_node).collect();
+    let decides = question.rule.is_none() && ways.len() > 1 && is_tested_at(question.node);
+    // An answer that only goes to `out` may be meant for whoever reads the final state.
+    let is_a_record = ["choices", "schema"].iter().all(|key| question.settings.get(key).is_absent());
+    let judge = |(), step: &Move| {
+        let nodes = || step.visits.iter().map(|visit| (visit.node, &graph.nodes[visit.node]));
+        let is_read = nodes().any(|(_, node)| {
+            node.ports.is_opaque
+                || node.child.is_some()
+                || node.ports.reads.iter().any(|port| is_answer(&port.field))
+        });
+        let is_overwritten = nodes()
+            .any(|(_, node)| question.answer.writes.iter().all(|it| node.ports.writes_field(&it.field)));
+        match () {
+            () if is_read => Lead::Goal,
+            () if is_overwritten => Lead::Nowhere,
+            () if nodes().any(|(id, _)| is_tested_at(id)) || (is_a_record && step.to == Next::Done) => {
+                Lead::Goal
+            }
+            () => Lead::On(()),
+        }
+    };
+    let mut states = moves.iter().filter_map(|step| step.state()).peekable();
+    let is_asked_again = question.rule.is_some_and(|rule| {
+        graph.rules[rule].answer_ports().is_some_and(|it| it.reads.iter().any(|it| is_answer(&it.field)))
+    });
+    !decides
+        && !is_asked_again
+        && !survey.has_mistaken_rule(question.node)
+        && states.peek().is_some()
+        && states.all(|state| paths.find(state, (), judge).is_none())
+}
+
+fn unread(survey: &Survey, question: &Question) -> Diagnostic {
+    let fields = listing(question.answer.writes.iter().map(|port| &port.field), "or");
+    let key = ["choices", "schema", "out"].into_iter().find_map(|key| question.settings.member(key));
+    let span: Span = key.map_or(survey.name(question.node).span, |member| member.key.span);
+    let message = format!(
+        "the run goes on alike whatever the answer at `{}`: nothing reads {fields} after it",
+        survey.name(question.node)
+    );
+    let finding = Diagnostic::new(Code::IgnoredAnswer, span, message)
+        .with_help(format!("route on {fields}, or ask for yes or no"));
+    survey.at(question.node, finding)
+}
+
+/// A rejection that anything reads no longer cancels the run, so only a router can then stop a tool.
+fn unguarded_tools(survey: &Survey, layers: &Layers) -> Vec<Diagnostic> {
+    let graph = survey.graph;
+    let mut gates =
+        survey.nodes().filter(|node| graph.nodes[*node].kind.id == KindId::ApprovalGate).peekable();
+    if gates.peek().is_none() {
+        return Vec::new();
+    }
+    let mut tested = FxHashSet::default();
+    for rule in &graph.rules {
+        rule.when.references(&mut |(Reference::Field(name)
+                                   | Reference::Node(name)
+                                   | Reference::Fact(name))| {
+            _ = tested.insert(name.text)
+        });
+    }
+    let reads = |node: NodeId| {
+        let ports = &graph.nodes[node].ports;
+        ports.reads.iter().map(|port| &port.field).chain(&ports.steps)
+    };
+    let read: FxHashSet<_> = survey.nodes().flat_map(reads).map(|name| &name.text).collect();
+    let findings = gates.filter_map(|gate| {
+        let names: Vec<&Name> = graph.nodes[gate]
+            .ports
+            .writes
+            .iter()
+            .map(|port| &port.field)
+            .chain([survey.name(gate)])
+            .collect();
+        let is_decision = |name: &Name| names.iter().any(|it| it.text == name.text);
+        let is_only_shown = names.iter().any(|it| read.contains(&it.text))
+            && !names.iter().any(|it| tested.contains(&it.text));
+        let is_blind_tool = |step: &&NodeId| {
+            graph.nodes[**step].kind.id == KindId::ToolStep && !reads(**step).any(is_decision)
+        };
+        let tool = *layers.dependents[gate].iter().find(is_blind_tool).filter(|_| is_only_shown)?;
+        let message = format!(
+            "`{}` runs even if `{}` is rejected: the decision is read, but by no router",
+            survey.name(tool),
+            survey.name(gate)
+        );
+        let finding = Diagnostic::new(Code::IgnoredAnswer, survey.name(gate).span, message)
+            .with_help("put a router that tests the decision between them");
+        let mut finding = survey.at(tool, finding.with_related(survey.name(tool).span, "this step runs"));
+        finding
+            .witness
+            .iter_mut()
+            .for_each(|it| _ = it.fixtures.insert(survey.name(gate).text.clone(), "rejected".into()));
+        Some(finding)
+    });
+    findings.take(MOST).collect()
+}

@@ -1,0 +1,152 @@
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::survey::own_writes;
+use super::{MOST, Survey};
+use crate::catalog::{KindId, Origin};
+use crate::diagnostic::{Code, Diagnostic, Name, listing};
+use crate::graph::{Initial, NodeId, Openness};
+use crate::rules::Reference;
+use crate::value::{Str, Value};
+
+/// A field, or the record of a step.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Place {
+    Field(Str),
+    Record(NodeId),
+}
+
+/// Finds a read of something that nodes write, but on no path before the read.
+pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
+    if !survey.paths.is_exhaustive && survey.layers().is_none() {
+        return Vec::new();
+    }
+    let writers = writers(survey);
+    // By place, the nodes after which it may have been written. Readers that pass join them, to shorten searches.
+    let mut written: FxHashMap<Place, FxHashSet<NodeId>> = FxHashMap::default();
+    let mut findings = Vec::new();
+    for node in survey.nodes().filter(|node| survey.exploration.can_run(*node)) {
+        for (place, name) in reads(survey, node) {
+            let own = match &place {
+                Place::Field(field) if let Some(writers) = writers.get(field) => &writers[..],
+                Place::Field(_) => continue,
+                Place::Record(step) => std::slice::from_ref(step),
+            };
+            let sources = written.entry(place.clone()).or_insert_with(|| own.iter().copied().collect());
+            let is_its_own = matches!(place, Place::Field(_)) && sources.contains(&node);
+            if is_its_own || can_follow(survey, node, sources) {
+                sources.insert(node);
+            } else if own.iter().any(|writer| survey.exploration.can_run(*writer)) {
+                findings.push(finding(survey, node, &place, &name, own));
+                if findings.len() == MOST {
+                    return findings;
+                }
+            }
+        }
+    }
+    findings
+}
+
+/// The fields that are taken not to be inputs, with the nodes that write them.
+fn writers(survey: &Survey) -> FxHashMap<Str, Vec<NodeId>> {
+    let (graph, mut writers) = (survey.graph, FxHashMap::<Str, Vec<NodeId>>::default());
+    let mut inputs = Vec::new();
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let answers: Vec<_> =
+            graph.rules_at(id).filter_map(|rule| graph.rules[rule].answer_ports()).collect();
+        for port in own_writes(node).chain(answers.iter().flat_map(|ports| &ports.writes)) {
+            writers.entry(port.field.text.clone()).or_default().push(id);
+            let is_rewritten = node.ports.reads.iter().any(|read| read.field.text == port.field.text);
+            inputs.extend(is_rewritten.then(|| port.field.text.clone()));
+        }
+    }
+    inputs.iter().for_each(|field| _ = writers.remove(field));
+    writers.retain(|field, _| starts_empty(survey, field));
+    writers
+}
+
+fn starts_empty(survey: &Survey, field: &str) -> bool {
+    let (subject, state) = (survey.subject, &survey.graph.state);
+    let is_empty = |value: &Value| !value.is_truthy();
+    let is_handed_down = subject.given.contains(field) || !subject.around.is_empty();
+    !is_handed_down
+        && state.fields.get(field).map_or(
+            state.openness == Openness::Open,
+            |field| matches!(&field.initial, Initial::Value(value) if is_empty(value)),
+        )
+}
+
+/// What `node` and its own rules read, each once.
+fn reads(survey: &Survey, node: NodeId) -> Vec<(Place, Name)> {
+    let (graph, ports) = (survey.graph, &survey.graph.nodes[node].ports);
+    let mut reads: Vec<(Place, Name)> = Vec::new();
+    let mut add = |place: Option<Place>, name: Name| {
+        let is_new = |place: &Place| reads.iter().all(|(known, _)| known != place);
+        reads.extend(place.filter(is_new).map(|place| (place, name)));
+    };
+    let field = |name: &Str| Some(Place::Field(name.clone()));
+    let record = |name: &Name| graph.node_id(name).filter(|_| survey.layers().is_some()).map(Place::Record);
+    for port in &ports.reads {
+        let span = if port.origin == Origin::Written { port.field.span } else { survey.name(node).span };
+        add(field(&port.field.text), Name::new(port.field.text.clone(), span));
+    }
+    ports.steps.iter().for_each(|step| add(record(step), step.clone()));
+    for rule in graph.rules_at(node).filter(|rule| graph.is_anchored(*rule)) {
+        graph.rules[rule].when.references(&mut |reference| match reference {
+            Reference::Field(name) => add(field(&name.text), name),
+            Reference::Fact(name) => {
+                add(graph.state.mirrors().fields(&name).next().and_then(field), name.clone())
+            }
+            Reference::Node(name) if name.text != survey.name(node).text => add(record(&name), name),
+            Reference::Node(_) => {}
+        });
+    }
+    reads
+}
+
+/// Whether `reader` can run after one of `sources`, or after a node that may write anything.
+fn can_follow(survey: &Survey, reader: NodeId, sources: &FxHashSet<NodeId>) -> bool {
+    let (paths, nodes) = (survey.paths, &survey.graph.nodes);
+    if let Some(layers) = survey.layers().filter(|_| !paths.is_exhaustive) {
+        return sources.iter().any(|source| layers.depth[*source] < layers.depth[reader]);
+    }
+    let writes_anything = |node: NodeId| {
+        let is_open_question =
+            nodes[node].kind.id == KindId::Interrupt && nodes[node].ports.writes.is_empty();
+        let is_opaque = nodes[node].ports.is_opaque
+            || (nodes[node].kind.id == KindId::Subgraph && nodes[node].child.is_none());
+        survey.layers().is_none()
+            && (is_opaque || (is_open_question && survey.graph.rules_at(node).next().is_some()))
+    };
+    let mut pending: Vec<_> = survey.visits(reader).map(|(id, _)| paths.moves[id].from).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(state) = pending.pop() {
+        for step in survey.entries()[state].iter().map(|id| &paths.moves[*id]) {
+            if step.visits.iter().any(|visit| sources.contains(&visit.node) || writes_anything(visit.node)) {
+                return true;
+            }
+            pending.extend(seen.insert(step.from).then_some(step.from));
+        }
+    }
+    writes_anything(reader)
+}
+
+fn finding(survey: &Survey, reader: NodeId, place: &Place, name: &Name, writers: &[NodeId]) -> Diagnostic {
+    let (who, writer) = (survey.name(reader), survey.name(writers[0]));
+    let message = match place {
+        Place::Field(field) => {
+            let writers = listing(writers.iter().map(|node| survey.name(*node)), "or");
+            format!("`{who}` reads `{field}`, but no run gets there after {writers} has written it")
+        }
+        Place::Record(_) => {
+            format!("`{who}` reads the result of `{writer}`, but no run gets there after that step")
+        }
+    };
+    let help = match survey.layers() {
+        Some(layers) if layers.depth[writers[0]] == layers.depth[reader] && writers[0] != reader => {
+            format!("add `{writer}` to its `depends_on`")
+        }
+        _ => "read something that is written by then; if it is an input, give it a default".into(),
+    };
+    let finding = Diagnostic::new(Code::ReadBeforeWrite, name.span, message).with_help(help);
+    survey.at(reader, finding.with_related(writer.span, "written here"))
+}

@@ -1,0 +1,118 @@
+//! What the flow lints look at, and how they show a path.
+
+use std::cell::OnceCell;
+
+use crate::catalog::{Origin, Port};
+use crate::check::Subject;
+use crate::diagnostic::{Diagnostic, Name};
+use crate::graph::{Action, Flow, Graph, Layers, Node, NodeId, RuleId};
+use crate::preview::explore::{Exploration, MoveId, Paths, Visit};
+
+/// A longer path is shown with its middle left out.
+const NODES_SHOWN: usize = 8;
+
+pub(super) struct Survey<'a> {
+    pub(super) subject: &'a Subject<'a>,
+    pub(super) graph: &'a Graph,
+    pub(super) exploration: &'a Exploration<'a>,
+    pub(super) paths: &'a Paths,
+    /// The rules that wait for a value which never comes. That is reported already.
+    pub(super) mistaken: Vec<RuleId>,
+    /// By node, nearest to the start first.
+    visits: Vec<Vec<(MoveId, &'a Visit)>>,
+    entries: OnceCell<Vec<Vec<MoveId>>>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(subject: &'a Subject, exploration: &'a Exploration, mistaken: Vec<RuleId>) -> Self {
+        let (graph, paths) = (subject.graph, exploration.paths());
+        let mut visits = vec![Vec::new(); graph.nodes.len()];
+        paths.visits().for_each(|(id, visit)| visits[visit.node].push((id, visit)));
+        Self { subject, graph, exploration, paths, mistaken, visits, entries: OnceCell::new() }
+    }
+
+    pub(super) fn nodes(&self) -> std::ops::Range<NodeId> {
+        0..self.graph.nodes.len()
+    }
+
+    pub(super) fn name(&self, node: NodeId) -> &'a Name {
+        &self.graph.nodes[node].id
+    }
+
+    pub(super) fn layers(&self) -> Option<&'a Layers> {
+        if let Flow::Layers(layers) = &self.graph.flow { Some(layers) } else { None }
+    }
+
+    pub(super) fn visits(&self, node: NodeId) -> impl Iterator<Item = (MoveId, &'a Visit)> + Clone {
+        self.visits[node].iter().copied()
+    }
+
+    /// The visits that runs make with no guess on the way.
+    pub(super) fn certain_visits(&self, node: NodeId) -> impl Iterator<Item = (MoveId, &'a Visit)> + Clone {
+        self.visits(node).filter(|(id, _)| self.paths.is_certain(*id))
+    }
+
+    /// By state, the moves that lead to it.
+    pub(super) fn entries(&self) -> &[Vec<MoveId>] {
+        self.entries.get_or_init(|| self.paths.entries())
+    }
+
+    pub(super) fn has_mistaken_rule(&self, node: NodeId) -> bool {
+        self.graph.rules_at(node).any(|rule| self.mistaken.contains(&rule))
+    }
+
+    /// The one node that `rule` goes to, as written and as found.
+    pub(super) fn target(&self, rule: RuleId) -> Option<(&'a Name, NodeId)> {
+        match self.graph.rules[rule].route()? {
+            Action::Goto(target) | Action::Retry { target, .. } => {
+                Some((target, self.graph.node_id(target)?))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the move falls through from `node`, which is no parallel branch, to the next one.
+    pub(super) fn falls_on(&self, id: MoveId, visit: &Visit) -> bool {
+        let step = &self.paths.moves[id];
+        self.layers().is_none() && visit.falls_through() && !step.is_parallel && step.state().is_some()
+    }
+
+    /// `finding` with the witness of a run that goes this way, if one does, and its path as far as `end`.
+    pub(super) fn along(&self, way: &[MoveId], end: NodeId, mut finding: Diagnostic) -> Option<Diagnostic> {
+        finding.witness = Some(self.exploration.example(way)?.witness.into());
+        let (last, earlier) = way.split_last()?;
+        let nodes = |id: &MoveId| self.paths.moves[*id].visits.iter().map(|visit| visit.node);
+        let mut path: Vec<NodeId> = earlier.iter().flat_map(nodes).collect();
+        path.extend(nodes(last).filter(|_| !self.paths.moves[*last].runs(end)).chain([end]));
+        finding.message += &format!(" (path: {})", self.spell(&path));
+        Some(finding)
+    }
+
+    /// As [`Self::along`], by the shortest way through `last`.
+    pub(super) fn through(&self, last: MoveId, end: NodeId, finding: Diagnostic) -> Option<Diagnostic> {
+        self.along(&self.paths.way_through(last), end, finding)
+    }
+
+    /// For what holds on every path to `node`: any one of them shows it, and it is so without one too.
+    pub(super) fn at(&self, node: NodeId, finding: Diagnostic) -> Diagnostic {
+        let first = self.certain_visits(node).next();
+        first.and_then(|(id, _)| self.through(id, node, finding.clone())).unwrap_or(finding)
+    }
+
+    /// `a → b → … → z`
+    pub(super) fn spell(&self, path: &[NodeId]) -> String {
+        let mut names: Vec<_> = path.iter().map(|node| self.name(*node).as_str()).collect();
+        if names.len() > NODES_SHOWN {
+            names.splice(2..names.len() + 3 - NODES_SHOWN, ["…"]);
+        }
+        names.join(" → ")
+    }
+}
+
+/// What `node` writes, less the fields that its subgraph only hands back as it got them.
+pub(super) fn own_writes(node: &Node) -> impl Iterator<Item = &Port> {
+    node.ports.writes.iter().filter(|port| {
+        let child = node.child.as_ref().filter(|_| port.origin == Origin::Fixed);
+        child.is_none_or(|child| child.nodes.iter().any(|inner| inner.ports.writes_field(&port.field)))
+    })
+}
