@@ -126,7 +126,7 @@ impl<'a> Live<'a> {
         let stored = self.inner().ledger.redaction.request(Value::from_serialize(&request));
         if let Request::Question(question) = &request
             && let Some(answer) =
-                self.forked_answer(site, question)?.or_else(|| self.world?.recorded_answer(site, &request))
+                self.forked_answer(site, question)?.or_else(|| self.world?.recorded_answer(site, &stored))
         {
             let result = Some(Settled::Value { value: answer.clone(), usage: Usage::default() });
             return self.commit(&key, &stored, result, None).map(|()| answer);
@@ -203,7 +203,7 @@ impl<'a> Live<'a> {
         if let Request::Tool { name, arguments } = request {
             self.tell(Event::ToolCall { path, tool: name, arguments: &arguments.clone().into() }, false);
         }
-        let result = match self.calling(site, async |call| world.perform(call, request).await).await {
+        let result = match self.calling(site, async |call| world.perform(call, request, stored).await).await {
             Ok(performed) => Ok(performed),
             Err(Stop::Failed(failure)) => Err(failure),
             Err(other) => return Err(other),

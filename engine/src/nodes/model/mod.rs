@@ -3,6 +3,7 @@
 mod llm_call;
 mod rag;
 mod request;
+mod slot;
 mod structured;
 mod tasks;
 mod tool_loop;

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::decode;
-use super::structured::{Slot, fill};
+use super::slot::Slot;
+use super::structured::fill;
 use crate::machine::{Outcome, Stop};
 use crate::nodes::{Request, Site};
 use crate::shape::Setting;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::json;
 
+use super::slot::Slot;
 use super::{Message, ModelRequest, ask, instructed, request};
 use crate::diagnostic::listing;
 use crate::machine::Stop;
@@ -13,18 +14,6 @@ use crate::value::{Map, Str, Type, Value};
 
 /// How often a model is asked before the node fails.
 const ATTEMPTS: usize = 3;
-
-/// What a field of a reply holds.
-#[derive(Clone)]
-pub(super) enum Slot {
-    Of(Type),
-    ListOf(Type),
-    OneOf(Vec<Str>),
-    /// A number from 0 to 1. As in Stargraph, it is given as text.
-    Score,
-    /// Text that helps the model to a better answer. It may be missing unless the state keeps it.
-    Reasoning,
-}
 
 /// Has the model fill `slots` from `inputs`.
 pub(super) async fn fill(
@@ -146,74 +135,6 @@ fn marked(reply: &str) -> Option<Map> {
     let fields = MARKER.captures_iter(reply).zip(MARKER.split(reply).skip(1));
     let fields: Map = fields.map(|(marker, text)| (marker[1].into(), text.trim().into())).collect();
     (!fields.is_empty()).then_some(fields)
-}
-
-impl Slot {
-    fn schema(&self) -> Value {
-        let of = |ty: Type| Value::map(json_type(ty).map(|name| ("type", name.into())));
-        match self {
-            Self::Of(ty) => of(*ty),
-            Self::ListOf(ty) => Value::map([("type", "array".into()), ("items", of(*ty))]),
-            Self::OneOf(labels) => {
-                Value::map([("type", "string".into()), ("enum", Value::list(labels.clone()))])
-            }
-            Self::Score => of(Type::FLOAT),
-            Self::Reasoning => of(Type::TEXT),
-        }
-    }
-
-    fn wording(&self) -> String {
-        let name = |ty| json_type(ty).unwrap_or("any JSON value");
-        match self {
-            Self::Of(ty) => name(*ty).into(),
-            Self::ListOf(ty) => format!("array of {}", name(*ty)),
-            Self::OneOf(labels) => format!("one of {}", Value::list(labels.clone()).to_json()),
-            Self::Score => "a decimal fraction from 0.0 to 1.0, such as 0.8".into(),
-            Self::Reasoning => "string, your reasoning in a few sentences".into(),
-        }
-    }
-
-    /// Mends slips of form that leave no doubt, such as `"3"` for 3 or `Spam.` for `spam`.
-    fn tidy(&self, value: &Value) -> Value {
-        match self {
-            Self::Of(ty) => converted(value, *ty),
-            Self::ListOf(ty) => match converted(value, Type::LIST) {
-                Value::List(items) => Value::list(items.iter().map(|item| converted(item, *ty))),
-                other => other,
-            },
-            Self::OneOf(labels) => {
-                let plain = |text: &str| text.trim().trim_end_matches('.').to_lowercase();
-                let said = value.to_text();
-                let exact = labels.iter().find(|label| **label == said);
-                let label = exact.or_else(|| labels.iter().find(|label| plain(label) == plain(&said)));
-                label.map_or_else(|| value.clone(), |label| label.clone().into())
-            }
-            Self::Score => converted(value, Type::FLOAT),
-            Self::Reasoning => converted(value, Type::TEXT),
-        }
-    }
-}
-
-/// `value` as a `ty` where it can be read as one, and else as it is.
-pub(super) fn converted(value: &Value, ty: Type) -> Value {
-    match (value, ty) {
-        (Value::Text(text), _) => ty.parse(text).unwrap_or_else(|| value.clone()),
-        (Value::Int(_) | Value::Float(_), Type::TEXT) => value.to_text().into(),
-        (Value::Int(whole), Type::FLOAT) => (*whole as f64).into(),
-        (Value::Float(number), Type::INT) if *number == (*number as i64) as f64 => (*number as i64).into(),
-        _ => value.clone(),
-    }
-}
-
-fn json_type(ty: Type) -> Option<&'static str> {
-    Some(match ty {
-        Type::INT => "integer",
-        Type::FLOAT => "number",
-        Type::BOOL => "boolean",
-        Type::LIST => "array",
-        Type::MAP => "object",
-        _ => return ty.is_text().then_some("string"),
-    })
 }
 
 #[cfg(test)]

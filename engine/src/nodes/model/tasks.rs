@@ -1,6 +1,7 @@
 //! The kinds that are one structured reply: each is a prompt and the fields to fill.
 
-use super::structured::{Slot, converted, fill};
+use super::slot::{Slot, converted};
+use super::structured::fill;
 use crate::catalog::{Signature, VERDICT};
 use crate::machine::{Outcome, Output, Stop};
 use crate::nodes::{Site, tool, tool_facts};

@@ -86,18 +86,24 @@ impl World {
     }
 
     /// The answer that a question was given when the run was recorded.
-    pub(super) fn recorded_answer(&self, site: &Site, question: &Request) -> Option<Value> {
-        self.playback.as_ref()?.answer(site, question)
+    pub(super) fn recorded_answer(&self, site: &Site, stored: &Value) -> Option<Value> {
+        self.playback.as_ref()?.answer(site, stored)
     }
 
-    /// Retries and timeouts happen inside, so the journal sees only the final result.
-    pub(super) async fn perform(&self, call: Call<'_>, request: &Request) -> Result<Performed, Stop> {
+    /// Retries and timeouts happen inside, so the journal sees only the final result. `stored` is the
+    /// request as the journal keeps it, and so as a recording does.
+    pub(super) async fn perform(
+        &self,
+        call: Call<'_>,
+        request: &Request,
+        stored: &Value,
+    ) -> Result<Performed, Stop> {
         self.budget.admit(call, request)?;
         let performed = match call.site.time_left() {
-            None => self.retrying(call, request).await,
+            None => self.retrying(call, request, stored).await,
             Some(Duration::ZERO) => Err(out_of_time(call.site)),
             Some(left) => {
-                let limited = tokio::time::timeout(left, self.retrying(call, request)).await;
+                let limited = tokio::time::timeout(left, self.retrying(call, request, stored)).await;
                 limited.unwrap_or_else(|_| Err(out_of_time(call.site)))
             }
         }?;
@@ -110,10 +116,10 @@ impl World {
         if self.options.runs_tools() { self.tools.notify(call, pending).await } else { Ok(()) }
     }
 
-    async fn retrying(&self, call: Call<'_>, request: &Request) -> Result<Performed, Stop> {
+    async fn retrying(&self, call: Call<'_>, request: &Request, stored: &Value) -> Result<Performed, Stop> {
         let (retry, mut retries) = (&call.site.node.retry, 0);
         loop {
-            let fault = match self.attempt(call, request).await {
+            let fault = match self.attempt(call, request, stored).await {
                 Ok(performed) => return Ok(performed),
                 Err(fault) => fault,
             };
@@ -127,7 +133,7 @@ impl World {
         }
     }
 
-    async fn attempt(&self, call: Call<'_>, request: &Request) -> Result<Performed, Fault> {
+    async fn attempt(&self, call: Call<'_>, request: &Request, stored: &Value) -> Result<Performed, Fault> {
         let (playback, is_streamed) = (self.playback.as_ref(), self.models.is_streamed(call.site));
         let value = match (request, playback.filter(|playback| !playback.is_live(call.site))) {
             (Request::Model(request), Some(playback)) => {
@@ -137,7 +143,7 @@ impl World {
             (Request::Model(request), None) => {
                 return self.models.complete(call, request, &self.tools, self.budget).await;
             }
-            (_, Some(playback)) => playback.result(call, request, self.act(call, request)).await?,
+            (_, Some(playback)) => playback.result(call, request, stored, self.act(call, request)).await?,
             (_, None) => self.act(call, request).await?,
         };
         Ok(Performed { value, usage: Usage::default() })

@@ -17,7 +17,7 @@ pub use prices::PRICES_DATE;
 pub(super) use prices::undated;
 pub use providers::{Providers, Readiness};
 pub use target::LOCAL;
-pub(super) use target::{DEFAULT_MODEL, bare_name};
+pub(super) use target::{DEFAULT_MODEL, MOCK, bare_name};
 
 use super::recording::request_hash;
 use super::tools::{Need, Project, Tools};

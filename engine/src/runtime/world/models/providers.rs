@@ -111,7 +111,7 @@ impl Providers {
         let usual = || self.entries.get(name.as_str())?.model.clone();
         let model = target.model.or_else(usual).or((name == "openai").then(|| DEFAULT_MODEL.into()));
         Ok(Endpoint {
-            model: model.ok_or(format!("none of `{name}` is named; pass --model NAME"))?,
+            model: model.ok_or(format!("`{name}` has no default one; pass --model NAME"))?,
             ..endpoint
         })
     }
@@ -122,46 +122,65 @@ impl Providers {
     }
 
     fn locate(&self, name: &str, server: Option<Server>, key: Option<Key>) -> Result<Endpoint, String> {
-        let (built_in, no_entry) = (built_in(name), Entry::default());
-        let entry = self.entries.get(name).unwrap_or(&no_entry);
-        if entry.base_url.is_some() || entry.api_key_env.is_some() {
+        let no_entry = Entry::default();
+        let provider =
+            Provider { name, built_in: built_in(name), entry: self.entries.get(name).unwrap_or(&no_entry) };
+        if provider.entry.base_url.is_some() || provider.entry.api_key_env.is_some() {
             self.project.require_trust(&format!("the provider `{name}`"))?;
         }
-        let usual = || {
-            let from_environment = built_in.and_then(|it| first_set(it.url_variables)).map(|(_, url)| url);
-            let url =
-                from_environment.or(entry.base_url.clone()).or(built_in.and_then(|it| Some(it.url?.into())));
-            url.ok_or(format!("`{name}` has no address; pass --base-url URL"))
-        };
-        let (wire, url) =
-            entry.protocol.or(built_in.map(|it| it.wire)).unwrap_or(Wire::OpenAi).at(&match &server {
-                Some(Server::Operators(url) | Server::Graphs(url)) => url.to_string(),
-                None => usual()?,
-            })?;
-        let is_graphs = matches!(server, Some(Server::Graphs(_)));
-        let mut grants = Vec::from_iter(is_graphs.then(|| Grant::host(&url)));
-        let variables = match (&key, &entry.api_key_env) {
-            (Some(Key::Variable(variable)), _) => {
-                grants.extend(is_graphs.then(|| Grant::Env(variable.to_string())));
-                vec![variable.as_str()]
+        let ((wire, url), mut grants) = (provider.address(server.as_ref())?, Vec::new());
+        if let Some(Server::Graphs(_)) = server {
+            grants.push(Grant::host(&url));
+            if let Some(Key::Variable(variable)) = &key {
+                grants.push(Grant::Env(variable.to_string()));
             }
-            _ if is_graphs || key.is_some() => Vec::new(),
-            (_, Some(variable)) => vec![variable.as_str()],
-            _ => built_in.map_or(&[][..], |it| it.key_variables).to_vec(),
-        };
-        let (key_source, key) = match (first_set(&variables), variables.first(), &key) {
-            (Some((variable, key)), ..) => (variable, Some(key)),
-            (_, _, Some(Key::Given(key))) => ("--lm-key", Some(key.clone())),
-            // A server that a flag names may well want no key.
-            (None, Some(variable), _) if server.is_none() || key.is_some() => {
-                return Err(format!("`{name}` has no key: set {variable}"));
-            }
-            (None, variable, _) => {
-                (*variable.unwrap_or(if is_graphs { &"`api_key_env`" } else { &"--lm-key" }), None)
-            }
-        };
+        }
+        let (key_source, key) = provider.key(server.as_ref(), key.as_ref())?;
         let key_source = key_source.to_owned();
         Ok(Endpoint { provider: name.into(), model: Str::default(), wire, url, key, key_source, grants })
+    }
+}
+
+/// What starpath and the project know of one provider.
+struct Provider<'a> {
+    name: &'a str,
+    built_in: Option<&'a BuiltIn>,
+    entry: &'a Entry,
+}
+
+impl<'a> Provider<'a> {
+    fn address(&self, server: Option<&Server>) -> Result<(Wire, Url), String> {
+        let from_environment = self.built_in.and_then(|it| first_set(it.url_variables)).map(|(_, url)| url);
+        let address = server
+            .map(|(Server::Operators(url) | Server::Graphs(url))| url.as_str())
+            .or(from_environment.as_deref())
+            .or(self.entry.base_url.as_deref())
+            .or(self.built_in.and_then(|it| it.url))
+            .ok_or_else(|| format!("`{}` has no address; pass --base-url URL", self.name))?;
+        self.entry.protocol.or(self.built_in.map(|it| it.wire)).unwrap_or(Wire::OpenAi).at(address)
+    }
+
+    /// Where the key comes from, or would, and the key.
+    fn key(
+        &self,
+        server: Option<&Server>,
+        key: Option<&'a Key>,
+    ) -> Result<(&'a str, Option<String>), String> {
+        let variables = match (key, server, &self.entry.api_key_env) {
+            (Some(Key::Variable(variable)), ..) => vec![variable.as_str()],
+            (_, Some(Server::Graphs(_)), _) => return Ok(("the variable that `api_key_env` names", None)),
+            (Some(Key::Given(key)), ..) => return Ok(("--lm-key", Some(key.clone()))),
+            (None, _, Some(variable)) => vec![variable.as_str()],
+            (None, _, None) => self.built_in.map_or(&[][..], |it| it.key_variables).to_vec(),
+        };
+        match (first_set(&variables), variables.first()) {
+            (Some((variable, key)), _) => Ok((variable, Some(key))),
+            // A server that a flag names may well want no key.
+            (None, Some(variable)) if server.is_none() || key.is_some() => {
+                Err(format!("`{}` has no key: set {variable}", self.name))
+            }
+            (None, variable) => Ok((variable.unwrap_or(&"--lm-key"), None)),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::value::Str;
 
 /// The provider that stands for any OpenAI-compatible server, at an address given with it.
 pub const LOCAL: &str = "local";
-pub(super) const MOCK: &str = "mock";
+pub(in crate::runtime::world) const MOCK: &str = "mock";
 /// As in AgentLoom.
 pub(in crate::runtime::world) const DEFAULT_MODEL: &str = "gpt-4o-mini";
 

@@ -5,10 +5,11 @@
 
 mod capture;
 mod hash;
+mod lookup;
 mod playback;
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -19,11 +20,10 @@ pub(super) use hash::request_hash;
 pub(super) use playback::{Playback, placeholder};
 pub use playback::{PlaybackOptions, ToolMode};
 
-use super::models::{DEFAULT_MODEL, bare_name, undated};
 use crate::limits;
-use crate::nodes::Site;
-use crate::nodes::model::{ModelRequest, Reply};
-use crate::value::{FieldPath, Str, Value};
+
+use crate::nodes::model::Reply;
+use crate::value::{Str, Value};
 
 /// The newest format that this release reads.
 const FORMAT: u32 = 1;
@@ -101,103 +101,6 @@ impl Recording {
         }
         Ok(recording)
     }
-
-    /// The reply to this very request. `model` is the one that a flag puts in place of the file's.
-    pub(super) fn reply(
-        &self,
-        site: &Site,
-        request: &ModelRequest,
-        model: Option<&str>,
-    ) -> Result<Reply, Miss> {
-        let own_hash = request_hash(request, None);
-        let hash = model.map_or_else(|| own_hash.clone(), |_| request_hash(request, model));
-        let is_by = |reply: &Reply, model: &str| {
-            reply.model.is_empty() || undated(bare_name(&reply.model)) == undated(bare_name(model))
-        };
-        let by_step = self.next(&self.replies, site, true, |turn| {
-            let Turn::Reply(reply) = turn else { return None };
-            let recorded = reply.request_hash.as_ref()?;
-            Some(
-                *recorded == hash
-                    || (*recorded == own_hash && model.is_some_and(|model| is_by(reply, model))),
-            )
-        });
-        let by_key = |key: &str| self.replies.get(key)?.first();
-        let turn = match by_step.or_else(|| by_key(&hash)) {
-            Some(turn) => turn,
-            // AgentLoom 0.4.0 hashes the messages alone.
-            None => match (by_key(&hash::messages_hash(request)), model.or(request.wanted.name())) {
-                (Some(Turn::Reply(reply)), model)
-                    if request.wanted.provider.as_deref() != Some("mock")
-                        && !is_by(reply, model.unwrap_or(DEFAULT_MODEL)) =>
-                {
-                    return Err(Miss::Model(reply.model.clone()));
-                }
-                (Some(turn), _) => turn,
-                (None, _) => {
-                    return Err(if list_at(&self.replies, site).is_some() {
-                        Miss::Changed
-                    } else {
-                        Miss::Absent
-                    });
-                }
-            },
-        };
-        match turn {
-            Turn::Failure { error } => Err(Miss::Failure(error.clone())),
-            Turn::Reply(reply) => Ok(Reply {
-                request_hash: Some(own_hash),
-                content: unmasked(site, &reply.content),
-                ..(**reply).clone()
-            }),
-        }
-    }
-
-    fn result(&self, site: &Site, request: &Value) -> Option<Result<Value, String>> {
-        let is_same = |recorded: &Value| match recorded.get("sha256") {
-            Some(_) => ["kind", "name"].iter().all(|key| recorded.get(key) == request.get(key)),
-            None => recorded == request,
-        };
-        let Outcome { result, error, .. } =
-            self.next(&self.results, site, false, |it| Some(is_same(&it.request)))?;
-        Some(error.clone().map_or_else(|| Ok(result.clone()), Err))
-    }
-
-    /// The step's next entry that `fits`. One that cannot tell is taken in its turn, the last repeating.
-    fn next<'a, T>(
-        &self,
-        lists: &'a IndexMap<Str, Vec<T>>,
-        site: &Site,
-        is_reply: bool,
-        fits: impl Fn(&T) -> Option<bool>,
-    ) -> Option<&'a T> {
-        let (key, list) = list_at(lists, site)?;
-        let mut played = self.played.lock().unwrap_or_else(PoisonError::into_inner);
-        let cursor = played.entry((key.clone(), is_reply)).or_default();
-        // A resumed run has not played the earlier visits, each of which took an entry or more.
-        let earlier = if key.contains('#') { 0 } else { site.visit as usize };
-        let turn = earlier.max(*cursor).min(list.len().checked_sub(1)?);
-        let at = (turn..list.len()).chain(0..turn).find(|at| fits(&list[*at]).unwrap_or(*at == turn))?;
-        *cursor = at + 1;
-        Some(&list[at])
-    }
-}
-
-/// Why a recording gives no reply.
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Miss {
-    #[error("the recording has no reply to this request; record the run again, or pass --force-live STEP")]
-    Absent,
-    #[error(
-        "the request does not match the recording: the prompt, the model or a setting has changed; \
-        record the run again, or pass --force-live STEP"
-    )]
-    Changed,
-    #[error("the request does not match the recording, whose reply is from the model `{0}`")]
-    Model(Str),
-    /// The call failed when it was recorded.
-    #[error("{0}")]
-    Failure(String),
 }
 
 /// A step's id may start with `_` too, but then it holds replies.
@@ -214,22 +117,4 @@ fn step_key(site_key: &str) -> Str {
         .collect::<Vec<_>>()
         .join("/")
         .into()
-}
-
-fn list_at<'a, T>(lists: &'a IndexMap<Str, Vec<T>>, site: &Site) -> Option<(&'a Str, &'a Vec<T>)> {
-    [step_key(&site.key()), site.path(), site.node.id.text.clone()]
-        .iter()
-        .find_map(|key| lists.get_key_value(key))
-}
-
-/// Puts back the values of redacted fields that a reply repeated, as this run has them.
-fn unmasked(site: &Site, text: &str) -> String {
-    let mut pieces = text.split("<redacted:");
-    let restored = pieces.by_ref().take(1).collect::<String>();
-    pieces.fold(restored, |restored, piece| {
-        let known = piece
-            .split_once('>')
-            .and_then(|(name, rest)| Some(format!("{}{rest}", FieldPath::parse(name)?.get(site.state)?)));
-        restored + &known.unwrap_or_else(|| format!("<redacted:{piece}"))
-    })
 }

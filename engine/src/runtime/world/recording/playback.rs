@@ -6,7 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Miss, Recording};
+use super::Recording;
+use super::lookup::Miss;
 use crate::diagnostic::closest;
 use crate::graph::{Flow, Graph};
 use crate::machine::Stop;
@@ -106,9 +107,9 @@ impl Playback {
         }
     }
 
-    pub(in crate::runtime::world) fn answer(&self, site: &Site, question: &Request) -> Option<Value> {
+    pub(in crate::runtime::world) fn answer(&self, site: &Site, stored: &Value) -> Option<Value> {
         let is_served = self.options.answers && !self.is_live(site);
-        is_served.then(|| self.recording.result(site, &Value::from_serialize(question))?.ok())?
+        is_served.then(|| self.recording.result(site, stored)?.ok())?
     }
 
     /// A miss is fatal, so that a tool loop cannot take it for the tool's own failure.
@@ -116,6 +117,7 @@ impl Playback {
         &self,
         call: Call<'_>,
         request: &Request,
+        stored: &Value,
         live: impl Future<Output = Result<Value, Fault>>,
     ) -> Result<Value, Fault> {
         let what = if let Request::Tool { name, .. } = request {
@@ -123,10 +125,7 @@ impl Playback {
         } else {
             "this call".into()
         };
-        let miss = match (
-            self.options.tools,
-            self.recording.result(call.site, &Value::from_serialize(request)),
-        ) {
+        let miss = match (self.options.tools, self.recording.result(call.site, stored)) {
             (ToolMode::Live, _) => return live.await,
             (ToolMode::Safe, None) if !request.has_side_effects() => return live.await,
             (ToolMode::Safe | ToolMode::Replay, Some(recorded)) => return Ok(recorded?),
