@@ -90,13 +90,14 @@ fn a_server_that_the_graph_names_needs_permission_and_gets_only_the_key_it_is_al
 }
 
 #[test]
-fn an_lm_block_attaches_to_its_server() {
+fn an_lm_block_attaches_to_its_server_without_a_key() {
     let (project, model) = (graph("summary: str", "kind: summarize"), ModelServer::new([]));
     let port = model.url.rsplit(':').next().unwrap();
     project
         .write("g.yaml", &format!("{}\nlm: {{model: google/gemma, port: {port}}}", project.read("g.yaml")));
-    model.run(&project, &format!("{RUN} --allow host=127.0.0.1")).exits(0);
-    assert_eq!(model.received()[0].body["model"], "google/gemma");
+    model.run(&project, &format!("{RUN} --allow host=127.0.0.1 --lm-key for-another")).exits(0);
+    let sent = &model.received()[0];
+    assert_eq!((&sent.body["model"], &sent.headers["authorization"]), (&json!("google/gemma"), &Json::Null));
 }
 
 const REACT: &str = "kind: react, input: text, tools: [std.calculator], max_iters: 2";
@@ -146,4 +147,39 @@ fn rag_answers_from_what_was_indexed() {
     assert_eq!(model.received()[0].body["messages"][1]["content"], prompt);
     project.run("index docs/b.md --replace").exits(0);
     assert_eq!(written(&model, &project)["citations"], json!([]));
+}
+
+const LOOP: &str = "name: g
+steps:
+  - id: a
+    type: llm_call
+    prompt: Hello
+    tools: [{name: file_read, parameters: {properties: {path: {enum: [a.txt]}}}}]
+    tool_choice: required
+    max_tool_iterations: 3
+    retry: {max_retries: 0}
+    output: out
+";
+
+#[test]
+fn a_tool_loop_keeps_to_the_files_schema_and_resumes_without_paying_again() {
+    let project = Project::new(&[("g.yaml", LOOP), ("a.txt", "Aye"), ("b.txt", "Bee")]);
+    let model = ModelServer::new([
+        on("Hello").call("file_read", json!({"path": "b.txt"})),
+        on("error: in `path`").call("file_read", json!({"path": "a.txt"})),
+        on("Aye").once().fail(500, "down"),
+    ]);
+    let id = model.run(&project, "run g.yaml --json").exits(1).json()["run_id"].take();
+    project.write("a.txt", "changed");
+    let resumed = model.run(&project, &format!("resume {} --json", id.as_str().unwrap())).exits(0).json();
+    assert_eq!(resumed["state"]["out"], "re: Aye");
+    let choices: Json = model.received().iter().map(|sent| sent.body["tool_choice"].clone()).collect();
+    assert_eq!(choices, json!(["required", "auto", "auto", "auto"]));
+}
+
+#[test]
+fn a_tool_loop_that_does_not_end_fails() {
+    let model = ModelServer::new([on("").call("file_read", json!({"path": "a.txt"}))]);
+    model.run(&Project::new(&[("g.yaml", LOOP)]), "run g.yaml").exits(1).says("raise `max_tool_iterations`");
+    assert_eq!(model.received().len(), 3);
 }
