@@ -125,6 +125,13 @@ fn a_tool_that_was_not_offered_fails_the_step() {
 }
 
 #[test]
+fn a_model_is_told_that_there_is_no_search_service() {
+    let model = ModelServer::new([on("Hello").call("std_web_search", json!({"query": "tea"}))]);
+    let project = graph("answer: str", "kind: react, input: text, tools: [std.web_search]");
+    assert!(written(&model, &project)["answer"].as_str().unwrap().contains("needs a search service"));
+}
+
+#[test]
 fn rag_answers_from_what_was_indexed() {
     let project = graph(
         "answer: str, citations: list",

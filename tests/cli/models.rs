@@ -106,6 +106,18 @@ fn a_passing_error_is_retried_when_the_server_says() {
 }
 
 #[test]
+fn a_tool_is_run_again_only_if_its_step_says_so() {
+    for (retry, lines) in [("", 1), ("retry: {max_retries: 2, backoff_max: 0}", 3)] {
+        let step = format!(
+            "id: a, type: tool, tool_name: shell_command, tool_args: {{command: 'echo >>log; exit 1'}}, {retry}"
+        );
+        let project = Project::new(&[("g.yaml", &format!("name: g\nsteps: [{{{step}}}]"))]);
+        project.run("run g.yaml --allow exec").exits(1);
+        assert_eq!(project.read("log").len(), lines);
+    }
+}
+
+#[test]
 fn a_stream_that_just_stops_is_a_failed_attempt() {
     let fragment = || {
         on("").raw(200, "text/event-stream", "data: {\"choices\": [{\"delta\": {\"content\": \"Hal\"}}]}\n\n")

@@ -7,7 +7,7 @@ use super::decode;
 use super::slot::Slot;
 use super::structured::fill;
 use crate::machine::{Outcome, Stop};
-use crate::nodes::{Request, Site};
+use crate::nodes::{Request, Site, python};
 use crate::shape::Setting;
 use crate::value::{Str, Type, Value};
 
@@ -46,6 +46,9 @@ pub(super) async fn execute(site: &Site<'_>) -> Outcome {
 }
 
 async fn search(site: &Site<'_>, store: &Setting, query: Str, count: usize) -> Result<Vec<Passage>, Stop> {
+    if store.get("provider").as_str() == Some("lancedb") {
+        return decode(&python::search_store(site, store, &query, count).await?);
+    }
     let (path, scan_limit) = (store.get("path").value().to_text(), site.config("scan_limit").count());
     decode(&site.perform(Request::Search(SearchRequest { path, query, count, scan_limit })).await?)
 }

@@ -51,9 +51,11 @@ pub struct Performed {
 }
 
 impl World {
-    pub fn new(options: WorldOptions, graph: &Graph, tools: Tools) -> Result<Self, String> {
+    pub fn new(options: WorldOptions, graph: &Graph, mut tools: Tools) -> Result<Self, String> {
+        let models = Models::new(&options, tools.project())?;
+        models.flagged_server().into_iter().for_each(|server| tools.lend_model(server));
         Ok(Self {
-            models: Models::new(&options, tools.project())?,
+            models,
             budget: Budget(options.budget_usd),
             playback: options.playback.clone().map(|playback| Playback::new(playback, graph)).transpose()?,
             options,

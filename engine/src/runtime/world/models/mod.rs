@@ -20,7 +20,7 @@ pub use target::LOCAL;
 pub(super) use target::{DEFAULT_MODEL, MOCK, bare_name};
 
 use super::recording::request_hash;
-use super::tools::{Need, Project, Tools};
+use super::tools::{ModelServer, Need, Project, Tools};
 use super::{Call, Fault, Performed, WorldOptions};
 use crate::graph::Graph;
 use crate::nodes::Site;
@@ -30,7 +30,7 @@ use crate::store::Usage;
 use crate::value::{Str, Value};
 use mock::Mock;
 use prices::{Price, Prices};
-use protocol::{Ask, Function};
+use protocol::{Ask, Function, Wire};
 use providers::Endpoint;
 use target::Target;
 
@@ -118,6 +118,14 @@ impl Models {
             request_hash: Some(request_hash(request, None)),
             ..reply
         }))
+    }
+
+    /// The OpenAI-compatible server that the flags name, for Python nodes that call a model themselves.
+    pub(super) fn flagged_server(&self) -> Option<ModelServer> {
+        self.options.base_url.as_ref()?;
+        let endpoint = self.providers.endpoint(self.target(&Wanted::default())).ok()?;
+        let Endpoint { wire: Wire::OpenAi, url, model, key, .. } = endpoint else { return None };
+        Some(ModelServer { url: url.into(), model: model.into(), key, timeout_s: self.options.timeout_s })
     }
 
     pub(super) fn providers(&self, graph: &Graph) -> Vec<Str> {

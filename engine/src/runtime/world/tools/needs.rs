@@ -63,7 +63,8 @@ impl Tools {
                 Some(tool) if tool.reach == Reach::Exec => {
                     wanted.push((Grant::Exec, format!("runs `{}`", tool.name)))
                 }
-                Some(tool) if tool.id == ToolId::WebSearch => {
+                // A model that is only offered the search may do without, and is told if it tries.
+                Some(tool) if tool.id == ToolId::WebSearch && node.kind.id == KindId::Tool => {
                     _ = SearchService::choose(&self.project)?.request("", 1)?
                 }
                 Some(tool) => {
