@@ -45,7 +45,10 @@ pub(crate) fn report(error: &anyhow::Error) -> Exit {
     }
     output::note(format_args!("{} {}", style::bad("error:"), output::inert(&message)));
     let is_failure = error.is::<Failure>()
-        || matches!(error.downcast_ref(), Some(store::Error::UnknownRun(_) | store::Error::Taken(_)))
+        || matches!(
+            error.downcast_ref(),
+            Some(store::Error::UnknownRun(_) | store::Error::Taken(_) | store::Error::NotGoing(_))
+        )
         || matches!(
             error.downcast_ref(),
             Some(runtime::Error::NotWaiting(_) | runtime::Error::Store(store::Error::Taken(_)))

@@ -1,11 +1,16 @@
 //! The `starpath` command.
 
 mod args;
+mod browser;
+mod client;
 mod commands;
+mod detached;
 mod exit;
 mod follow;
 mod output;
+mod place;
 mod scaffold;
+mod server;
 mod web;
 
 use std::process::ExitCode;

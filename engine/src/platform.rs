@@ -1,12 +1,14 @@
 //! What differs between operating systems.
 
 mod process_group;
+mod session;
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::Path;
 
 pub use process_group::{ProcessGroup, exit_code};
+pub use session::{allow_many_files, detach};
 
 /// Opens a file for appending. If it is new, it and its new folders are for their owner only.
 pub fn open_private(path: &Path) -> io::Result<File> {

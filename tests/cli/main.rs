@@ -20,6 +20,7 @@ mod replay;
 mod resume;
 mod run;
 mod scenarios;
+mod server;
 mod support;
 mod tools;
 mod visualize;

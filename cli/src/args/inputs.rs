@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Error, Result};
 use starpath_engine::graph::StateSchema;
 use starpath_engine::value::{Map, Type, Value};
 
@@ -22,21 +22,31 @@ impl Inputs {
         Self { literal, loose: Vec::new() }
     }
 
-    pub(crate) fn read(&self, schema: &StateSchema) -> Result<Map> {
-        let convert = |name: &str, text: &str| schema.parse_input(name, text).map_err(|why| anyhow!(why));
-        let mut inputs = Map::default();
-        for (name, text) in &self.literal {
-            inputs.insert(name.into(), convert(name, text)?);
-        }
+    /// With text not yet read as its field's type. `is_untyped` tells the fields that have none.
+    pub(crate) fn unread(&self, is_untyped: impl Fn(&str) -> bool) -> Result<Map> {
+        let mut inputs: Map =
+            self.literal.iter().map(|(name, text)| (name.into(), text.as_str().into())).collect();
         for (name, written) in &self.loose {
             let text = expand(written)?;
-            let json = Value::from_json(&text)
-                .ok()
-                .filter(|_| schema.may_hold(name) && schema.input_type(name) == Type::ANY);
-            inputs.insert(name.into(), json.map_or_else(|| convert(name, &text), Ok)?);
+            let json = Value::from_json(&text).ok().filter(|_| is_untyped(name));
+            inputs.insert(name.into(), json.unwrap_or_else(|| text.into()));
         }
         Ok(inputs)
     }
+
+    pub(crate) fn read(&self, schema: &StateSchema) -> Result<Map> {
+        let inputs = self.unread(|name| schema.may_hold(name) && schema.input_type(name) == Type::ANY)?;
+        convert(schema, inputs).map_err(Error::msg)
+    }
+}
+
+/// Reads each text as its field's type.
+pub(crate) fn convert(schema: &StateSchema, inputs: Map) -> Result<Map, String> {
+    let converted = inputs.into_iter().map(|(name, value)| match value {
+        Value::Text(text) => schema.parse_input(&name, &text).map(|value| (name, value)),
+        value => Ok((name, value)),
+    });
+    converted.collect()
 }
 
 /// What a JSON or YAML file holds.

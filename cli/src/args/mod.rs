@@ -5,6 +5,7 @@ pub(crate) mod graph;
 pub(crate) mod inputs;
 pub(crate) mod mutation;
 pub(crate) mod permissions;
+pub(crate) mod place;
 pub(crate) mod recording;
 mod store;
 mod walk;
@@ -12,5 +13,6 @@ pub(crate) mod world;
 
 pub(crate) use graph::{disk, load, policy, read_yaml, require_clean, require_loadable, require_readable};
 pub(crate) use inputs::Inputs;
+pub(crate) use place::PlaceArgs;
 pub(crate) use store::StoreArgs;
 pub(crate) use walk::yaml_files;

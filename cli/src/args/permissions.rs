@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Error, Result, bail};
 use starpath_engine::graph::Graph;
 use starpath_engine::runtime::world::tools::{Grant, Need, Project, Tools};
-use starpath_engine::sources::Sources;
+use starpath_engine::sources::{Disk, Sources};
 
 use super::graph::disk;
 use crate::output::inert;
@@ -41,12 +41,24 @@ impl PermissionArgs {
     pub(crate) fn tools_in(&self, folder: &Path) -> Result<Tools> {
         self.trust.tools(folder, self.allow.clone())
     }
+
+    /// The same, for a run that works in `working_dir`.
+    pub(crate) fn tools_at(&self, working_dir: &Path, folder: &Path) -> Result<Tools> {
+        self.trust.tools_on(&Disk::new(working_dir.into()), folder, self.allow.clone())
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        !self.allow.is_empty() || self.trust.trust
+    }
 }
 
 impl TrustArgs {
     pub(crate) fn tools(self, folder: &Path, grants: Vec<Grant>) -> Result<Tools> {
-        let disk = disk()?;
-        let mut project = Project::find(&disk, folder).map_err(Error::msg)?;
+        self.tools_on(&disk()?, folder, grants)
+    }
+
+    fn tools_on(self, disk: &Disk, folder: &Path, grants: Vec<Grant>) -> Result<Tools> {
+        let mut project = Project::find(disk, folder).map_err(Error::msg)?;
         project.is_trusted |= self.trust;
         Tools::new(disk.working_dir(), project, grants).map_err(Error::msg)
     }

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
 use starpath_engine::graph::Graph;
+use starpath_engine::runtime::Program;
 use starpath_engine::runtime::world::models::LOCAL;
 use starpath_engine::runtime::world::recording::{PlaybackOptions, ToolMode};
 use starpath_engine::runtime::world::{World, WorldOptions};
 use starpath_engine::value::Str;
 
 use super::permissions::{PermissionArgs, obtain};
+use super::place::refuse_on_server;
 use super::recording::{RecordArgs, absolute};
 
 #[derive(clap::Args, Clone, Default)]
@@ -70,6 +72,29 @@ impl WorldArgs {
     /// As [`world`](Self::world), with `stored` for what the flags leave open.
     pub(crate) fn resumed(&self, graph: &Graph, stored: WorldOptions) -> Result<World> {
         build(self.options()?.or(stored), graph, &self.permissions)
+    }
+
+    /// As [`resumed`](Self::resumed), but it asks nobody, and works in the folder where `program` was loaded.
+    pub(crate) fn unattended(&self, program: &Program, stored: WorldOptions) -> Result<World> {
+        let (graph, options) = (&*program.graph, self.options()?.or(stored));
+        let tools = self.permissions.tools_at(&program.sources.working_dir, graph.source.folder())?;
+        let mut needs =
+            if options.runs_tools() { tools.needs(graph).map_err(Error::msg)? } else { Vec::new() };
+        let world = World::new(options, graph, tools).map_err(Error::msg)?;
+        needs.extend(world.needs(graph).map_err(Error::msg)?);
+        let unmet = world.tools.unmet(needs);
+        ensure!(unmet.is_empty(), world.tools.refusal(&unmet));
+        Ok(world)
+    }
+
+    pub(crate) fn records(&self) -> Result<bool> {
+        Ok(self.record.options()?.is_some())
+    }
+
+    /// A server's operator decides on models and permissions.
+    pub(crate) fn refuse_on_server(&self) -> Result<()> {
+        let (models, permissions) = (self.is_given()?, self.permissions.is_given());
+        refuse_on_server(&[("a flag for models or recordings", models), ("--allow or --trust", permissions)])
     }
 
     /// Whether any flag about models or recordings is given.

@@ -1,17 +1,22 @@
 //! One file for each command.
 
+mod attach;
 mod check;
 mod compile;
 mod completions;
 mod counterfactual;
 mod create;
+mod daemon;
 mod dap;
 mod diff;
+mod env;
 mod explain;
 mod history;
 mod index;
 mod info;
 mod inspect;
+mod list;
+mod login;
 mod lsp;
 mod model;
 mod new;
@@ -23,13 +28,17 @@ mod replay_recording;
 mod respond;
 mod resume;
 mod run;
-mod runs;
+pub(crate) mod runs;
+mod serve;
 mod simulate;
+mod stop;
 mod test;
+mod token;
 mod tools;
 mod trust;
 mod verify_determinism;
 mod visualize;
+mod watch;
 
 use anyhow::Result;
 
@@ -55,6 +64,26 @@ pub(crate) enum Command {
     Answer(respond::Args),
     /// List stored runs, the waiting ones first, or show one run's transcript
     Runs(runs::Args),
+    /// Follow a run from its start, and answer its questions
+    Attach(attach::Args),
+    /// Print the events of all runs as they happen
+    Watch(watch::Args),
+    /// Cancel or pause a run
+    Stop(stop::Args),
+    /// Look after the runs that were started with `run --detach`
+    Daemon(daemon::Args),
+    /// List the graphs that can be run, or show one's inputs
+    List(list::Args),
+    /// Start, follow and answer runs over HTTP
+    Serve(serve::Args),
+    /// The same as `serve`, on the port of AgentLoom's callback server
+    CallbackServer(serve::Args),
+    /// Make and revoke the tokens that `serve` accepts
+    Token(token::Args),
+    /// Save a server and a token, for commands to use in place of the local journal
+    Login(login::Args),
+    /// List the saved servers, or choose among them
+    Env(env::Args),
     /// List past runs by graph, provider, date or cost
     History(history::Args),
     /// Delete old runs from the journal
@@ -111,6 +140,16 @@ impl Command {
             Self::Resume(args) => resume::execute(args),
             Self::Respond(args) => respond::execute(args),
             Self::Answer(args) => respond::execute_as_answer(args),
+            Self::Attach(args) => attach::execute(args),
+            Self::Watch(args) => watch::execute(args),
+            Self::Stop(args) => stop::execute(args),
+            Self::Daemon(args) => daemon::execute(args),
+            Self::List(args) => list::execute(args),
+            Self::Serve(args) => serve::execute(args, serve::PORT),
+            Self::CallbackServer(args) => serve::execute(args, serve::CALLBACK_PORT),
+            Self::Token(args) => token::execute(args),
+            Self::Login(args) => login::execute(args),
+            Self::Env(args) => env::execute(args),
             Self::History(args) => history::execute(args),
             Self::Prune(args) => prune::execute(args),
             Self::Counterfactual(args) => counterfactual::execute(args),

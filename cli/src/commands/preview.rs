@@ -55,7 +55,7 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     let (disk, path) = (args::graph::disk()?, graph_path(&args.graph).unwrap_or(args.graph));
     args::load(&path)?;
     let subject = Arc::new(Subject { path: resolve(disk.working_dir(), &path), disk });
-    let app = page::routes()
+    let app = page::routes(page::PREVIEW)
         .route("/view", post(view))
         .route("/scenarios", post(save))
         .route("/changes", get(changes))

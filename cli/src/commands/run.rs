@@ -1,27 +1,32 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
+use serde_json::json;
+use starpath_engine::graph::Graph;
 use starpath_engine::limits;
 use starpath_engine::runtime::world::World;
 use starpath_engine::runtime::{Execution, Program, Report, Start};
-use starpath_engine::value::Map;
+use starpath_engine::value::{Map, Type};
 
 use super::{block_on, simulate};
+use crate::args::place::refuse_on_server;
 use crate::args::world::WorldArgs;
-use crate::args::{self, Inputs, StoreArgs};
+use crate::args::{self, Inputs, PlaceArgs, StoreArgs};
+use crate::browser::{self, Viewer};
+use crate::client::Client;
+use crate::detached;
 use crate::exit::Exit;
-use crate::follow::{ViewArgs, follow};
+use crate::follow::{Home, Local, Remote, ViewArgs, follow};
+use crate::place::Place;
+use crate::server::graphs::Description;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A graph in any of the three formats
+    /// A graph in any of the three formats, or the id of one that a server has
     graph: Option<PathBuf>,
 
     #[command(flatten)]
     inputs: Inputs,
-
-    #[command(flatten)]
-    store: StoreArgs,
 
     /// The journal's file. Runs are always kept, so without a path this changes nothing
     #[arg(long, value_name = "PATH", num_args = 0..=1)]
@@ -39,6 +44,20 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = limits::DEFAULT_MAX_VISITS, value_parser = clap::value_parser!(u32).range(1..))]
     max_visits: u32,
 
+    /// Print the run's id and return, while the run goes on
+    #[arg(long, conflicts_with = "inspect")]
+    detach: bool,
+
+    #[arg(long = detached::FLAG, hide = true, requires = "detach")]
+    detached: bool,
+
+    /// Show the run in the browser too
+    #[arg(long, conflicts_with = "inspect")]
+    open: bool,
+
+    #[command(flatten)]
+    place: PlaceArgs,
+
     #[command(flatten)]
     world: WorldArgs,
 
@@ -50,9 +69,9 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
     match args.checkpoint.take().flatten() {
         Some(path) if is_yaml(&path) && args.graph.is_none() => args.graph = Some(path),
         Some(path) if is_yaml(&path) => bail!("{} is YAML, and cannot be the journal", path.display()),
-        path => args.store.db = path.or(args.store.db),
+        path => args.place.store.db = path.or(args.place.store.db),
     }
-    let path = args.graph.context("name the graph to run, as in `starpath run graph.yaml`")?;
+    let path = args.graph.take().context("name the graph to run, as in `starpath run graph.yaml`")?;
     if args.inspect {
         let (inputs, max_visits, json) = (args.inputs, args.max_visits, args.view.open()?.is_json());
         return simulate::execute(simulate::Args {
@@ -64,13 +83,80 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
             max_visits,
         });
     }
-    let program = args::load(&path)?;
-    match args.no_check {
-        true => args::require_loadable(&program.graph)?,
-        false => args::require_clean(&program.graph, "; mend that, or pass --no-check")?,
+    match args.place.resolve()? {
+        Place::Server(client) => block_on(args.on_server(&client, &path.to_string_lossy())),
+        Place::Local(_) if args.detach && args.open => {
+            bail!("a detached run has no server to show it; look at it with `starpath runs ID --open`")
+        }
+        Place::Local(_) if args.detach && !args.detached => detached::spawn(),
+        Place::Local(store) => args.here(&path, &store),
     }
-    let (inputs, world) = (args.inputs.read(&program.graph.state)?, args.world.world(&program.graph)?);
-    Ok(start(program, &inputs, args.max_visits, &world, &args.store, args.view)?.run.status.into())
+}
+
+impl Args {
+    fn here(self, path: &Path, store: &StoreArgs) -> Result<Exit> {
+        let program = args::load(path)?;
+        require_runnable(&program.graph, self.no_check)?;
+        let (inputs, world) = (self.inputs.read(&program.graph.state)?, self.world.world(&program.graph)?);
+        let (mut view, mut viewer) = (self.view.open()?, None);
+        let report = block_on(async {
+            let mut execution = begin(program, &inputs, self.max_visits, &world, store).await?;
+            let store = execution.store().clone();
+            if self.detach {
+                execution.commit()?;
+                detached::leave(
+                    store.path(),
+                    &Report::stored(&store, execution.record().clone())?,
+                    view.is_json(),
+                )?;
+                view.is_detached = true;
+            } else if self.open {
+                execution.commit()?;
+                viewer = Some(Viewer::open(store.path(), &execution.record().run_id, self.world)?);
+            }
+            follow(Local::new(execution, &world), &view).await
+        })?;
+        viewer.map_or(Ok(()), Viewer::wait)?;
+        Ok(report.run.status.into())
+    }
+
+    async fn on_server(self, client: &Client, name: &str) -> Result<Exit> {
+        self.world.refuse_on_server()?;
+        refuse_on_server(&[
+            ("--no-check", self.no_check),
+            ("--max-visits", self.max_visits != limits::DEFAULT_MAX_VISITS),
+        ])?;
+        let (graphs, view) =
+            (client.graphs().await.map_err(|error| anyhow!("{error:#}"))?, self.view.open()?);
+        let advice =
+            if Path::new(name).is_file() { "; to run that file here, pass `--env local`" } else { "" };
+        let graph =
+            Description::find(&graphs, name).map_err(|why| anyhow!("on {} {why}{advice}", client.url()))?;
+        let is_typed =
+            |name: &str| graph.inputs.iter().any(|input| input.name == name && input.ty != Type::ANY.name());
+        let run = client
+            .start(json!({"graph_id": graph.graph_id, "params": self.inputs.unread(|name| !is_typed(name))?}))
+            .await?;
+        if self.open {
+            browser::open(client.url(), &run.run_id);
+        }
+        if self.detach {
+            let report = client.transcript(&run.run_id).await?.into();
+            return detached::announce(&report, view.is_json(), Home::Server(client.url()))
+                .map(|()| Exit::Done);
+        }
+        let mut remote = Remote::new(client, run);
+        remote.defaults =
+            graph.inputs.iter().map(|input| (input.name.clone(), input.default.clone())).collect();
+        Ok(follow(remote, &view).await?.run.status.into())
+    }
+}
+
+pub(super) fn require_runnable(graph: &Graph, is_unchecked: bool) -> Result<()> {
+    match is_unchecked {
+        true => args::require_loadable(graph),
+        false => args::require_clean(graph, "; mend that, or pass --no-check"),
+    }
 }
 
 /// Starts a run, follows it, and prints how it ends.
@@ -82,13 +168,24 @@ pub(super) fn start(
     store: &StoreArgs,
     view: ViewArgs,
 ) -> Result<Report> {
+    let view = view.open()?;
     block_on(async {
-        let state = world.tools.first_state(&program.graph, inputs).await.map_err(Error::msg)?;
-        let (view, mut start) = (view.open()?, Start::new(state, inputs, max_visits));
-        world.describe(&program.graph, &mut start.setup);
-        start.keys.extend(world.options.key.clone());
-        follow(Execution::start(store.create()?, program, start)?, world, &view).await
+        follow(Local::new(begin(program, inputs, max_visits, world, store).await?, world), &view).await
     })
+}
+
+async fn begin(
+    program: Program,
+    inputs: &Map,
+    max_visits: u32,
+    world: &World,
+    store: &StoreArgs,
+) -> Result<Execution> {
+    let state = world.tools.first_state(&program.graph, inputs).await.map_err(Error::msg)?;
+    let mut start = Start::new(state, inputs, max_visits);
+    world.describe(&program.graph, &mut start.setup);
+    start.keys.extend(world.options.key.clone());
+    Ok(Execution::start(store.create()?, program, start)?)
 }
 
 fn is_yaml(path: &Path) -> bool {

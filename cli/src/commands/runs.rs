@@ -1,14 +1,16 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
+use serde_json::{Value as Json, json};
 use starpath_engine::machine::Status;
 use starpath_engine::store::{Filter, Run};
 
-use crate::args::StoreArgs;
+use super::block_on;
+use crate::args::PlaceArgs;
 use crate::args::recording::{self, RecordArgs};
+use crate::browser::{self, Viewer};
+use crate::client::Client;
 use crate::exit::Exit;
-use crate::output::{
-    self,
-    runs::{self, Transcript},
-};
+use crate::output::{self, runs};
+use crate::place::Place;
 
 #[derive(clap::Args)]
 #[command(mut_arg("record", |record| record.requires("run_id")))]
@@ -28,32 +30,65 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 20, conflicts_with = "run_id")]
     limit: usize,
 
-    #[command(flatten)]
-    store: StoreArgs,
-
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    /// Show the run in the browser
+    #[arg(long, requires = "run_id", conflicts_with = "record")]
+    open: bool,
+
+    #[command(flatten)]
+    place: PlaceArgs,
 
     #[command(flatten)]
     record: RecordArgs,
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit> {
+    let place = args.place.resolve()?;
     let Some(id) = &args.run_id else {
-        let filter = Filter { search: args.search, status: args.status, ..Filter::default() };
-        let runs = args.store.open()?.map(|store| store.inbox(&filter, args.limit)).transpose()?;
-        return list(&runs.unwrap_or_default(), args.json);
+        let filter =
+            Filter { search: args.search, statuses: args.status.into_iter().collect(), ..Filter::default() };
+        let runs = block_on(place.inbox(&filter, args.limit))?;
+        return match &place {
+            Place::Server(client) if args.json => {
+                output::print_json(
+                    &runs.iter().map(|run| linked(json!(run), run, client)).collect::<Vec<_>>(),
+                )?;
+                Ok(Exit::Done)
+            }
+            _ => list(&runs, args.json),
+        };
     };
-    let (store, run) = args.store.find(id)?;
     if let Some(wanted) = args.record.options()? {
+        let Place::Local(store) = &place else {
+            bail!("--record reads the journal, so use it where the server runs")
+        };
+        let (store, run) = store.find(id)?;
         recording::save(Some(&wanted), &store, &run)?;
         output::note(format_args!("wrote {}", output::relative(&wanted.file)));
         return Ok(Exit::Done);
     }
-    let transcript = Transcript::read(&store, run)?;
-    if args.json { output::print_json(&transcript.json()) } else { output::print(transcript.text()) }?;
+    let transcript = block_on(place.transcript(id))?;
+    match &place {
+        _ if !args.json => output::print(transcript.text()),
+        Place::Local(_) => output::print_json(&transcript.json()),
+        Place::Server(client) => output::print_json(&linked(transcript.json(), &transcript.run, client)),
+    }?;
+    match &place {
+        _ if !args.open => {}
+        Place::Local(store) => {
+            Viewer::open(&store.path(), &transcript.run.run_id, Default::default())?.wait()?
+        }
+        Place::Server(client) => browser::open(client.url(), &transcript.run.run_id),
+    }
     Ok(Exit::Done)
+}
+
+fn linked(mut json: Json, run: &Run, client: &Client) -> Json {
+    json["url"] = browser::link(client.url(), &run.run_id).into();
+    json
 }
 
 pub(super) fn list(runs: &[Run], as_json: bool) -> Result<Exit> {

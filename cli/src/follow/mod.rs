@@ -1,6 +1,9 @@
-//! Stays with a run: shows it, asks its questions on a terminal, and stops it cleanly at Ctrl-C.
+//! Stays with a run: shows it, asks its questions on a terminal, and stops cleanly at Ctrl-C.
 
+mod local;
 pub(crate) mod prompt;
+mod remote;
+pub(crate) mod tail;
 mod view;
 
 use std::pin::pin;
@@ -8,71 +11,57 @@ use std::time::Duration;
 
 use anyhow::Result;
 use futures::FutureExt;
-use starpath_engine::machine::Status;
 use starpath_engine::platform;
-use starpath_engine::runtime::world::World;
-use starpath_engine::runtime::{self, Event, Execution, Report};
-use starpath_engine::store::{self, Run, Store};
+use starpath_engine::runtime::{Reply, Report};
+use starpath_engine::store::Run;
 use starpath_engine::value::{Map, Str};
 
-pub(crate) use view::{View, ViewArgs};
+pub(crate) use local::{Local, watch};
+pub(crate) use remote::Remote;
+pub(crate) use view::{Home, View, ViewArgs};
 
-use crate::args::recording;
 use crate::output::{self, inert, style};
 
-/// How often the journal is read for what another process does with a run.
+/// How often to look what others do with a run.
 const POLL: Duration = Duration::from_millis(100);
 
-/// Executes the run until it ends or waits for an answer that cannot be had here, and says how it stands.
-pub(crate) async fn follow(mut execution: Execution, world: &World, view: &View) -> Result<Report> {
-    let (store, mut terminal) = (execution.store().clone(), prompt::Terminal::default());
-    let mut interrupted = pin!(platform::interrupted().fuse());
-    let mut is_ours = true;
-    let report = loop {
-        view.begin(execution.record());
-        let report = if is_ours {
-            execution.run(Some(world), &|event| view.show(event), &mut interrupted).await?
-        } else {
-            let seen = execution.record().clone();
-            tokio::select! {
-                run = watch(&store, &seen, seen.steps, view) => drop(run?),
-                () = &mut interrupted => {}
-            }
-            execution.refresh()?;
-            Report::stored(&store, execution.record().clone())?
-        };
-        view.end(&report)?;
-        recording::save(world.options.record.as_ref(), &store, &report.run)?;
-        if report.run.status != Status::Waiting || !view.can_ask() {
-            break report;
-        }
-        is_ours = tokio::select! {
-            answered = answer(&mut execution, &mut terminal) => match answered? {
-                Some(is_ours) => is_ours,
-                None => break report,
-            },
-            is_overdue = change(&store, &report.run) => is_overdue?,
-            () = &mut interrupted => break report,
-        };
-    };
-    let defaults = execution.program.graph.state.initial(&Map::default()).unwrap_or_default();
-    view.conclude(&report, &defaults, store.path())?;
-    Ok(report)
+/// A run, wherever it executes.
+pub(crate) trait Followed {
+    /// As it was last seen.
+    fn record(&self) -> &Run;
+
+    /// As it now stands.
+    async fn latest(&self) -> Result<Run>;
+
+    fn home(&self) -> Home<'_>;
+
+    /// The state that the summary leaves out.
+    fn defaults(&self) -> Map;
+
+    /// Shows it until it ends or waits.
+    async fn advance(&mut self, view: &View, interrupt: impl Future<Output = ()>) -> Result<Report>;
+
+    /// Gives the complaint if the question must be asked again.
+    async fn answer(&mut self, reply: Reply) -> Result<Option<String>>;
 }
 
-/// Shows the steps of a run that another process drives, from the step `from` until it stands still.
-pub(crate) async fn watch(store: &Store, run: &Run, mut from: usize, view: &View) -> Result<Run> {
-    loop {
-        let run = store.run(&run.run_id)?;
-        for (number, step) in (from..).zip(&store.steps(&run, from..run.steps)?) {
-            view.show(Event::Step { number, step });
+/// Follows the run until it ends or waits for an answer that cannot be had here, and says how it stands.
+pub(crate) async fn follow(mut run: impl Followed, view: &View) -> Result<Report> {
+    let (mut terminal, mut interrupted) = (prompt::Terminal::default(), pin!(platform::interrupted().fuse()));
+    let report = loop {
+        view.begin(run.record());
+        let report = run.advance(view, &mut interrupted).await?;
+        view.end(&report)?;
+        let goes_on = tokio::select! {
+            goes_on = wait(&mut run, view, &mut terminal) => goes_on?,
+            () = &mut interrupted => false,
+        };
+        if !goes_on {
+            break report;
         }
-        from = run.steps;
-        if run.status != Status::Running {
-            return Ok(run);
-        }
-        tokio::time::sleep(POLL).await;
-    }
+    };
+    view.conclude(&report, &run.defaults(), run.home())?;
+    Ok(report)
 }
 
 /// The name under which an answer is recorded, unless `--actor` gives another.
@@ -80,30 +69,42 @@ pub(crate) fn user() -> Option<Str> {
     ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok()).map(Str::from)
 }
 
-/// Asks until an answer fits, and tells whether it was the one that counted. `None` if the input ends.
-async fn answer(execution: &mut Execution, terminal: &mut prompt::Terminal) -> Result<Option<bool>> {
-    let Run { pending: Some(pending), deadline, .. } = execution.record().clone() else { return Ok(None) };
+/// Sees the run's question through, and tells whether the run goes on.
+async fn wait(run: &mut impl Followed, view: &View, terminal: &mut prompt::Terminal) -> Result<bool> {
+    let Run { pending: Some(pending), deadline, .. } = run.record().clone() else { return Ok(false) };
+    if !(view.can_ask() || view.is_detached && deadline.is_some()) {
+        return Ok(false);
+    }
     output::note_part(prompt::heading(&pending, deadline));
-    while let Some(reply) = terminal.ask(&pending.question).await? {
-        match execution.answer(reply, user()) {
-            Ok(()) => return Ok(Some(true)),
-            Err(runtime::Error::Store(store::Error::Taken(_))) => return Ok(Some(false)),
-            Err(runtime::Error::Unfit(why)) => output::note(style::bad(inert(&why))),
-            Err(other) => return Err(other.into()),
+    run.home().link(run.record());
+    loop {
+        let reply = tokio::select! {
+            reply = terminal.ask(&pending.question), if view.can_ask() => reply?,
+            changed = change(run) => return changed.map(|()| true),
+        };
+        let Some(reply) = reply else { return Ok(false) };
+        match run.answer(reply).await? {
+            Some(complaint) => output::note(style::bad(inert(&complaint))),
+            None => return Ok(true),
         }
     }
-    Ok(None)
 }
 
-/// Waits until a waiting run is taken up elsewhere or is overdue, and tells whether it is the latter.
-async fn change(store: &Store, seen: &Run) -> Result<bool> {
+/// Waits until a waiting run is taken up elsewhere or is overdue.
+async fn change(run: &impl Followed) -> Result<()> {
     loop {
         tokio::time::sleep(POLL).await;
-        let run = store.run(&seen.run_id)?;
-        let is_untouched = (run.status, run.updated_at) == (seen.status, seen.updated_at);
-        if !is_untouched || run.is_overdue() {
-            output::note(style::faint(if is_untouched { "(time is up)" } else { "(answered elsewhere)" }));
-            return Ok(is_untouched);
+        let (seen, latest) = (run.record(), run.latest().await?);
+        if seen.is_overdue() {
+            output::note(style::faint("(time is up)"));
+            return Ok(());
+        } else if (latest.status, latest.updated_at) != (seen.status, seen.updated_at) {
+            answered_elsewhere();
+            return Ok(());
         }
     }
+}
+
+fn answered_elsewhere() {
+    output::note(style::faint("(answered elsewhere)"));
 }

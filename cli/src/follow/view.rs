@@ -7,10 +7,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result};
 use starpath_engine::machine::Status;
 use starpath_engine::runtime::{Event, Report};
-use starpath_engine::store::{self, Run};
+use starpath_engine::store::Run;
 use starpath_engine::value::Map;
 
 use super::prompt;
+use crate::browser;
 use crate::output::log::{self, Encoder, Log};
 use crate::output::progress::Progress;
 use crate::output::summary::{self, Tally};
@@ -68,7 +69,17 @@ enum Format {
     StreamJson,
 }
 
+/// Where a run is kept.
+#[derive(Clone, Copy)]
+pub(crate) enum Home<'a> {
+    Journal(&'a Path),
+    /// At this address.
+    Server(&'a str),
+}
+
 pub(crate) struct View {
+    /// Whether nobody reads along, so that nothing is lost by waiting for a question to time out.
+    pub(crate) is_detached: bool,
     args: ViewArgs,
     log: Option<Log>,
     seen: Mutex<Seen>,
@@ -91,7 +102,12 @@ impl ViewArgs {
             self.output_format = Format::Json;
         }
         let seen = Seen { progress: Progress::new(self.verbose), encoder: None, tally: Tally::default() };
-        Ok(View { log: self.log_file.as_deref().map(Log::open).transpose()?, args: self, seen: seen.into() })
+        Ok(View {
+            log: self.log_file.as_deref().map(Log::open).transpose()?,
+            args: self,
+            seen: seen.into(),
+            is_detached: false,
+        })
     }
 }
 
@@ -130,10 +146,14 @@ impl View {
     }
 
     /// Says how the run stands and how to go on. The summary leaves out the fields that are as in `defaults`.
-    pub(crate) fn conclude(&self, report: &Report, defaults: &Map, store: &Path) -> Result<()> {
-        advise(&report.run, store);
+    pub(crate) fn conclude(&self, report: &Report, defaults: &Map, home: Home) -> Result<()> {
+        advise(&report.run, home);
         let (tally, run) = (&self.seen().tally, &report.run);
         if self.args.summary_json {
+            let store = match home {
+                Home::Journal(path) => path,
+                Home::Server(url) => url.as_ref(),
+            };
             output::print_json_line(&summary::json(report, tally, defaults, store))?;
         } else if !self.args.no_summary && !self.is_json() {
             output::print(summary::text(report, tally, defaults))?;
@@ -160,11 +180,24 @@ impl View {
     }
 }
 
-fn advise(run: &Run, store: &Path) {
-    let place = match output::relative(store) {
-        path if path.is_empty() || Path::new(&path) == Path::new(store::DEFAULT_PATH) => String::new(),
-        path => format!(" --db {}", shlex::try_quote(&path).unwrap_or_default()),
-    };
+impl Home<'_> {
+    /// What a command needs to find the run, with a space before it.
+    pub(crate) fn flag(self) -> String {
+        match self {
+            Self::Journal(path) => output::db_flag(path),
+            Self::Server(url) => format!(" --url {}", shlex::try_quote(url).unwrap_or_default()),
+        }
+    }
+
+    pub(crate) fn link(self, run: &Run) {
+        if let Self::Server(url) = self {
+            output::note(style::faint(format!("in the browser: {}", browser::link(url, &run.run_id))));
+        }
+    }
+}
+
+fn advise(run: &Run, home: Home) {
+    let place = home.flag();
     let hint = |what: &str, command: &str, rest: &str| {
         output::note(style::faint(format!("{what}: starpath {command} {}{place}{rest}", run.run_id)));
     };
@@ -177,5 +210,10 @@ fn advise(run: &Run, store: &Path) {
         hint("to answer", "respond", &prompt::flags(&pending.question));
     } else if matches!(run.status, Status::Failed | Status::Interrupted) {
         hint("to go on from here", "resume", "");
+    } else if run.status == Status::Running {
+        hint("it goes on; to follow it again", "attach", "");
+    }
+    if matches!(run.status, Status::Waiting | Status::Failed) {
+        home.link(run);
     }
 }

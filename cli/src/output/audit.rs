@@ -8,24 +8,12 @@ use anyhow::{Context, Result};
 use serde_json::{Value as Json, json};
 use starpath_engine::platform;
 
-use super::{note, style};
-
 pub(crate) struct AuditLog(File);
 
 impl AuditLog {
     /// Opens `named`, or else the log beside `subject`. Done before the change, so that none goes unlogged.
     pub(crate) fn open(named: Option<PathBuf>, subject: &Path) -> Result<Self> {
-        let mut path = named.unwrap_or_else(|| subject.with_added_extension("audit.jsonl"));
-        if is_signed(&path) {
-            let signed = path;
-            path = signed.with_extension("unsigned.jsonl");
-            note(format_args!(
-                "{} an unsigned line would break the chain that Stargraph signed in {}; writing to {}",
-                style::notable("warning:"),
-                signed.display(),
-                path.display()
-            ));
-        }
+        let path = unsigned(named.unwrap_or_else(|| subject.with_added_extension("audit.jsonl")));
         platform::open_private(&path).map(Self).with_context(|| format!("cannot write {}", path.display()))
     }
 
@@ -42,6 +30,20 @@ impl AuditLog {
         let written = self.0.write_all(format!("{event}\n").as_bytes());
         written.context("the change is made, but the audit log cannot be written")
     }
+}
+
+/// `path`, or a file beside it if Stargraph has signed that one.
+pub(crate) fn unsigned(path: PathBuf) -> PathBuf {
+    if !is_signed(&path) {
+        return path;
+    }
+    let beside = path.with_extension("unsigned.jsonl");
+    super::warn(format_args!(
+        "an unsigned line would break the chain that Stargraph signed in {}; writing to {}",
+        path.display(),
+        beside.display()
+    ));
+    beside
 }
 
 fn is_signed(log: &Path) -> bool {

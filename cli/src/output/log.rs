@@ -35,7 +35,11 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     pub(crate) fn new(run: &Run) -> Self {
-        Self { run_id: run.run_id.clone(), step: run.steps }
+        Self::at(&run.run_id, run.steps)
+    }
+
+    pub(crate) fn at(run_id: &str, step: usize) -> Self {
+        Self { run_id: run_id.to_owned(), step }
     }
 
     pub(crate) fn event(&mut self, event: Event) -> Json {
@@ -87,7 +91,7 @@ pub(crate) fn ending(Report { run, state, duration }: &Report) -> Json {
     envelope(kind, &run.run_id, run.steps, fields, json!({}))
 }
 
-fn envelope(kind: &str, run_id: &str, step: usize, fields: Json, payload: Json) -> Json {
+pub(crate) fn envelope(kind: &str, run_id: &str, step: usize, fields: Json, payload: Json) -> Json {
     let mut event = json!({"type": kind, "run_id": run_id, "step": step, "branch_id": null, "ts": jiff::Timestamp::now(), "payload": payload});
     fields.as_object().into_iter().flatten().for_each(|(key, value)| event[key] = value.clone());
     event

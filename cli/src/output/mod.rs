@@ -8,6 +8,7 @@ pub(crate) mod progress;
 pub(crate) mod runs;
 pub(crate) mod style;
 pub(crate) mod summary;
+mod table;
 pub(crate) mod trace;
 
 use std::fmt::Display;
@@ -16,6 +17,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
+use starpath_engine::store;
+
+pub(crate) use table::table;
 
 pub(crate) use file::replace_file;
 
@@ -77,6 +81,14 @@ pub(crate) fn relative(path: &Path) -> String {
     static HERE: std::sync::LazyLock<std::path::PathBuf> =
         std::sync::LazyLock::new(|| std::env::current_dir().unwrap_or_default());
     path.strip_prefix(&*HERE).unwrap_or(path).display().to_string()
+}
+
+/// What a command needs to find this journal, with a space before it.
+pub(crate) fn db_flag(journal: &Path) -> String {
+    match relative(journal) {
+        path if path.is_empty() || Path::new(&path) == Path::new(store::DEFAULT_PATH) => String::new(),
+        path => format!(" --db {}", shlex::try_quote(&path).unwrap_or_default()),
+    }
 }
 
 pub(crate) fn count(number: usize, noun: &str) -> String {

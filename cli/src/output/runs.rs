@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use starpath_engine::machine::{Status, Step};
 use starpath_engine::nodes::Answer;
-use starpath_engine::runtime::stored_answers;
+use starpath_engine::runtime::{Report, stored_answers};
 use starpath_engine::store::{self, Run, Store};
 use starpath_engine::value::{Map, Value};
 
@@ -71,6 +71,12 @@ impl Transcript {
     }
 }
 
+impl From<Transcript> for Report {
+    fn from(Transcript { run, state, .. }: Transcript) -> Self {
+        Self { duration: run.duration(), run, state }
+    }
+}
+
 pub(crate) fn table(runs: &[Run]) -> String {
     let row = |run: &Run| {
         let remark = inert(remark(run).and_then(|it| it.lines().next()).unwrap_or_default());
@@ -90,25 +96,11 @@ pub(crate) fn table(runs: &[Run]) -> String {
             remark,
         ]
     };
-    let head = ["RUN", "STATUS", "GRAPH", "STARTED", "STEPS", "TOOK", "COST", ""].map(String::from);
-    let rows: Vec<_> = [head].into_iter().chain(runs.iter().map(row)).collect();
-    let widths: [usize; 8] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or_default());
-    let mut out = String::new();
-    for (row, run) in rows.iter().zip([None].into_iter().chain(runs.iter().map(Some))) {
-        let mut cells: Vec<_> =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        if let Some(run) = run {
-            cells[1] = style::status(run.status, cells[1].clone()).to_string();
-        }
-        let line = cells.join("  ");
-        _ = if run.is_some() {
-            writeln!(out, "{}", line.trim_end())
-        } else {
-            writeln!(out, "{}", style::faint(line.trim_end()))
-        };
-    }
-    out
+    let head = ["RUN", "STATUS", "GRAPH", "STARTED", "STEPS", "TOOK", "COST", ""];
+    let paint = |run: usize, column, cell| {
+        if column == 1 { style::status(runs[run].status, cell).to_string() } else { cell }
+    };
+    super::table::painted(head, runs.iter().map(row), paint)
 }
 
 fn remark(run: &Run) -> Option<&str> {

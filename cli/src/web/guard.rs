@@ -17,13 +17,22 @@ pub(crate) async fn local_only(request: Request, next: Next) -> Response {
     }
 }
 
-/// Any port will do, since a tunnel may have its own.
 fn is_local(headers: &HeaderMap) -> bool {
-    let Some(host) = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok())
-    else {
-        return false;
-    };
-    let name = host.host().trim_matches(['[', ']']);
-    (name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback()))
-        && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"))
+    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    text(header::HOST).is_some_and(|host| {
+        is_this_machine(host) && text(header::ORIGIN).is_none_or(|it| is_own_origin(it, host))
+    })
+}
+
+/// Any port will do, since a tunnel may have its own.
+pub(crate) fn is_this_machine(host: &str) -> bool {
+    host.parse::<Authority>().is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        name.eq_ignore_ascii_case("localhost")
+            || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    })
+}
+
+pub(crate) fn is_own_origin(origin: &str, host: &str) -> bool {
+    origin.split_once("://").is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host))
 }

@@ -1,4 +1,4 @@
-//! The files of the preview page, built into the binary.
+//! The files of the pages, built into the binary.
 
 use axum::Router;
 use axum::http::header;
@@ -12,23 +12,30 @@ macro_rules! files {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../page/", $name)))),*] };
 }
 
+/// The preview of a graph.
+pub(crate) const PREVIEW: &str = include_str!("../../page/index.html");
+/// The runs of a server.
+pub(crate) const RUNS: &str = include_str!("../../page/runs/index.html");
+
 const FILES: &[(&str, &str)] = files!(
-    "index.html" "page.css" "diagram.css" "panel.css"
+    "page.css" "diagram.css" "panel.css"
     "main.js" "hosts.js" "preview.js" "panel.js" "diagram.js" "camera.js" "dom.js"
+    "runs/runs.css" "runs/main.js" "runs/api.js" "runs/inbox.js" "runs/run.js" "runs/form.js"
 );
 
-pub(crate) fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
-    FILES.iter().fold(Router::new(), |router, (name, text)| {
+/// `home` is the page at `/`.
+pub(crate) fn routes<S: Clone + Send + Sync + 'static>(home: &'static str) -> Router<S> {
+    FILES.iter().chain(&[("", home)]).fold(Router::new(), |router, (name, text)| {
         let media_type = match name.rsplit('.').next() {
-            Some("html") => "text/html; charset=utf-8",
+            Some("js") => "text/javascript; charset=utf-8",
             Some("css") => "text/css; charset=utf-8",
-            _ => "text/javascript; charset=utf-8",
+            _ => "text/html; charset=utf-8",
         };
         let headers = [
             (header::CONTENT_TYPE, media_type),
             (header::CONTENT_SECURITY_POLICY, POLICY),
             (header::CACHE_CONTROL, "no-cache"),
         ];
-        router.route(&format!("/{}", name.trim_start_matches("index.html")), get((headers, *text)))
+        router.route(&format!("/{name}"), get((headers, *text)))
     })
 }

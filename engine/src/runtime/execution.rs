@@ -40,6 +40,10 @@ pub struct Setup {
     /// The options of its world, and the providers that those led to.
     pub world: Value,
     pub providers: Vec<Str>,
+    /// Whether a server executed it last, so that the next one carries it on if that one dies.
+    pub is_served: bool,
+    /// Tells a request that repeats its start from another with the same idempotency key.
+    pub params_digest: Option<String>,
     /// The fields whose first values were stored with markers, and whether its files were.
     masked_fields: Vec<Str>,
     has_masked_sources: bool,
@@ -85,7 +89,7 @@ impl Report {
 }
 
 impl Setup {
-    fn of(run: &Run) -> store::Result<Self> {
+    pub fn of(run: &Run) -> store::Result<Self> {
         Ok(run.setup.deserialize_into()?)
     }
 }
@@ -211,6 +215,11 @@ impl Execution {
 
     pub fn store(&self) -> &Arc<Store> {
         self.ledger.journal.store()
+    }
+
+    /// Whether some of its first state is not in the journal.
+    pub fn has_redacted_inputs(&self) -> bool {
+        !self.setup.masked_fields.is_empty()
     }
 
     /// Makes the run ours, and stores it as running.

@@ -22,6 +22,7 @@ pub use event::{Event, Observer};
 pub use execution::{Execution, Reopened, Report, Setup, Start};
 pub use mutation::Mutation;
 pub use program::Program;
+pub use redaction::shown_defaults;
 pub use replay::{Replay, replay, stored_answers, stored_trace};
 
 use crate::store;

@@ -35,6 +35,11 @@ pub(super) fn has_marker(value: &Value) -> bool {
     value.to_json().contains(MARKER)
 }
 
+/// The first values of a graph's fields, with markers in place of secrets.
+pub fn shown_defaults(graph: &Graph) -> Map {
+    Redaction::new(graph).state(&graph.state.initial(&Map::default()).unwrap_or_default())
+}
+
 impl Redaction {
     /// Hides the graph's redacted fields, and every `*_API_KEY` of the environment.
     pub(super) fn new(graph: &Graph) -> Self {

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use rusqlite::{Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, params};
 
-use super::{Effect, Error, Memory, NewRun, Result, Run, Store, Usage, encode};
+use super::{Effect, Error, Memory, NewRun, Result, Run, Store, Usage, encode, time};
 use crate::graph::sha256_hex;
 use crate::machine::{Ending, Status, Step};
 use crate::sources::Snapshot;
@@ -131,7 +131,7 @@ impl Journal {
             error = NULL, pending = NULL, deadline = NULL WHERE number = ? AND turn = ? AND updated_at = ?";
         let seen =
             params![self.owner()?, self.run.row()?, self.run.turn, self.run.updated_at.as_microsecond()];
-        if self.store.connection().execute(claim, seen)? == 0 {
+        if self.store.write(|connection| Ok(connection.execute(claim, seen)?))? == 0 {
             return Err(taken());
         }
         (self.run.status, self.run.turn, self.run.error) = (Status::Running, self.run.turn + 1, None);
@@ -196,31 +196,35 @@ impl Journal {
     }
 
     pub fn commit(&mut self) -> Result<()> {
-        self.run.updated_at = now();
         let (run, is_running) = (&self.run, self.run.status == Status::Running);
         let owner = if is_running { self.owner()? } else { None };
-        let mut connection = self.store.connection();
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let number =
-            self.unstored.as_ref().map_or_else(|| run.row(), |sources| insert(&transaction, run, sources))?;
-        self.batch.write(&transaction, number)?;
+        let pending = run.pending.as_ref().filter(|_| !is_running).map(encode).transpose()?;
+        let setup = encode(&run.setup)?;
+        let sources =
+            self.unstored.as_ref().map(encode).transpose()?.map(|files| (sha256_hex(&files), files));
         let update = "UPDATE starpath_runs SET status = ?, owner = ?, updated_at = ?, steps = ?, tokens = ?, cost_usd = ?,
             error = ?, pending = ?, deadline = ?, setup = ? WHERE number = ?";
-        transaction.prepare_cached(update)?.execute(params![
-            run.status.to_string(),
-            owner,
-            run.updated_at.as_microsecond(),
-            run.steps as i64,
-            run.usage.tokens as i64,
-            run.usage.cost_usd,
-            run.error,
-            run.pending.as_ref().filter(|_| !is_running).map(encode).transpose()?,
-            run.deadline.filter(|_| !is_running).map(Timestamp::as_microsecond),
-            encode(&run.setup)?,
-            number,
-        ])?;
-        transaction.commit()?;
-        drop(connection);
+        let number;
+        (number, self.run.updated_at) = self.store.write(|connection| {
+            let number = sources.map_or_else(|| run.row(), |sources| insert(connection, run, sources))?;
+            self.batch.write(connection, number)?;
+            // Read in the transaction, so that these times are in the order of the commits.
+            let updated_at = now();
+            connection.prepare_cached(update)?.execute(params![
+                run.status.to_string(),
+                owner,
+                updated_at.as_microsecond(),
+                run.steps as i64,
+                run.usage.tokens as i64,
+                run.usage.cost_usd,
+                run.error,
+                pending,
+                run.deadline.filter(|_| !is_running).map(Timestamp::as_microsecond),
+                setup,
+                number,
+            ])?;
+            Ok((number, updated_at))
+        })?;
         (self.unstored, self.run.number, self.is_held) = (None, Some(number), is_running);
         (self.batch, self.committed_at) = (Batch::default(), Instant::now());
         Ok(())
@@ -247,9 +251,9 @@ impl Journal {
 }
 
 impl Batch {
-    fn write(&self, transaction: &Transaction, run: i64) -> Result<()> {
+    fn write(&self, connection: &Connection, run: i64) -> Result<()> {
         let execute = |statement, parameters: &[&dyn rusqlite::ToSql]| {
-            transaction.prepare_cached(statement)?.execute(parameters)
+            connection.prepare_cached(statement)?.execute(parameters)
         };
         if let Some(first) = self.taken_back {
             execute("DELETE FROM starpath_steps WHERE run = ? AND first >= ?", params![run, first as i64])?;
@@ -277,25 +281,23 @@ impl Batch {
 
 /// As precise as the journal keeps it, so that a run reads back as it was written.
 fn now() -> Timestamp {
-    Timestamp::from_microsecond(Timestamp::now().as_microsecond()).unwrap_or_default()
+    time(Timestamp::now().as_microsecond())
 }
 
-fn insert(transaction: &Transaction, run: &Run, sources: &Snapshot) -> Result<i64> {
-    let files = encode(sources)?;
-    let digest = sha256_hex(&files);
-    transaction
+fn insert(connection: &Connection, run: &Run, (digest, files): (String, String)) -> Result<i64> {
+    connection
         .prepare_cached("INSERT OR IGNORE INTO starpath_sources VALUES (?, ?)")?
         .execute([&digest, &files])?;
     let insert = "INSERT INTO starpath_runs (id, graph, path, graph_hash, sources, parent, setup, status, started_at, updated_at)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 'running', ?8, ?8)";
-    Ok(transaction.prepare_cached(insert)?.insert(params![
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, '', 'running', ?7, ?7) ON CONFLICT DO NOTHING";
+    let inserted = connection.prepare_cached(insert)?.execute(params![
         run.run_id,
         run.graph,
         run.path.to_string_lossy(),
         run.graph_hash,
         digest,
         run.parent_run_id,
-        encode(&run.setup)?,
         run.started_at.as_microsecond(),
-    ])?)
+    ])?;
+    if inserted == 0 { Err(Error::Taken(run.run_id.clone())) } else { Ok(connection.last_insert_rowid()) }
 }

@@ -11,30 +11,38 @@ mod records;
 mod schema;
 mod stargraph;
 mod stop;
+mod tokens;
+mod watch;
+mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub use journal::Journal;
-pub use list::Filter;
+pub use list::{Filter, Total};
 pub use records::{Effect, Memory, NewRun, Run, Settled, Usage};
 pub use stop::STOPPED;
 
+use crate::machine::Status;
 use crate::platform;
 
 /// Where runs are kept unless the user says otherwise.
 pub const DEFAULT_PATH: &str = ".stargraph/run.sqlite";
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+/// Enough for every statement that a server uses.
+const STATEMENTS: usize = 64;
 
 pub struct Store {
     path: PathBuf,
     connection: Mutex<Connection>,
     /// A scratch journal has none, as no other process can see it.
     owner: Option<owner::Owner>,
+    writers: write::Writers,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +59,8 @@ pub enum Error {
         "the run `{0}` was stored by Stargraph, without its graph, so it can only be listed and inspected"
     )]
     StargraphRun(String),
+    #[error("the run is {0}, so it cannot be stopped")]
+    NotGoing(Status),
     #[error("this is another program's database, not a journal; name another file with --db")]
     Foreign,
     #[error("the journal {}: {}", trouble(.0), .0)]
@@ -59,6 +69,9 @@ pub enum Error {
     Io(#[from] std::io::Error),
     #[error("the journal is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
+    /// What another thread met when it committed for this one.
+    #[error("{0}")]
+    Shared(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -90,7 +103,12 @@ impl Store {
     pub fn scratch() -> Result<Self> {
         let mut connection = Connection::open_in_memory()?;
         schema::prepare(&mut connection, None)?;
-        Ok(Self { path: PathBuf::new(), connection: Mutex::new(connection), owner: None })
+        Ok(Self {
+            path: PathBuf::new(),
+            connection: Mutex::new(connection),
+            owner: None,
+            writers: Default::default(),
+        })
     }
 
     fn connect(path: &Path) -> Result<Self> {
@@ -99,9 +117,15 @@ impl Store {
             OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
         )?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.set_prepared_statement_cache_capacity(STATEMENTS);
         // Owners must meet in one folder, however each of them names the file.
         let owner = Some(owner::Owner::new(&path.canonicalize()?));
-        Ok(Self { path: std::path::absolute(path)?, connection: Mutex::new(connection), owner })
+        Ok(Self {
+            path: std::path::absolute(path)?,
+            connection: Mutex::new(connection),
+            owner,
+            writers: Default::default(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -122,6 +146,10 @@ fn trouble(error: &rusqlite::Error) -> &'static str {
         Some(ErrorCode::NotADatabase) => "is not an SQLite database",
         _ => "cannot be used",
     }
+}
+
+fn time(microseconds: i64) -> Timestamp {
+    Timestamp::from_microsecond(microseconds).unwrap_or_default()
 }
 
 fn encode(value: &impl serde::Serialize) -> Result<String> {

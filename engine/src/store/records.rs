@@ -89,6 +89,11 @@ impl Run {
         self.updated_at.duration_since(self.started_at).try_into().unwrap_or_default()
     }
 
+    /// Whether it has come to an end, and does not just stand still.
+    pub fn is_over(&self) -> bool {
+        matches!(self.status, Status::Done | Status::Failed | Status::Cancelled)
+    }
+
     pub fn is_overdue(&self) -> bool {
         self.deadline.is_some_and(|deadline| deadline <= Timestamp::now())
     }

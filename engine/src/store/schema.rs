@@ -37,6 +37,7 @@ CREATE TABLE starpath_runs (
     deadline INTEGER
 );
 CREATE INDEX starpath_runs_by_status ON starpath_runs (status, number);
+CREATE INDEX starpath_runs_by_change ON starpath_runs (updated_at);
 CREATE INDEX starpath_runs_by_deadline ON starpath_runs (deadline) WHERE deadline IS NOT NULL;
 
 -- A JSON list of consecutive steps, as an LZ4 block after its size, of which the first has the number `first`.
@@ -48,6 +49,9 @@ CREATE TABLE starpath_snapshots (run INTEGER NOT NULL, steps INTEGER NOT NULL, m
 
 -- An effect with no result was begun and not finished.
 CREATE TABLE starpath_effects (run INTEGER NOT NULL, key TEXT NOT NULL, request TEXT NOT NULL, result TEXT, PRIMARY KEY (run, key));
+
+-- Who may call a server on this journal. `digest` is the SHA-256 of the token.
+CREATE TABLE starpath_tokens (name TEXT PRIMARY KEY, digest TEXT NOT NULL, created_at INTEGER NOT NULL) WITHOUT ROWID;
 ";
 
 /// Whether the database has our tables. A newer format is an error.
