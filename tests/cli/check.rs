@@ -147,6 +147,30 @@ fn a_secret_is_not_printed() {
 }
 
 #[test]
+fn validate_sums_a_graph_up() {
+    let workflow = "
+name: brief
+config: {provider: ollama, model: qwen3, budget_usd: 0.5}
+steps:
+  - {id: a, type: llm_call, prompt: one}
+  - {id: b, type: llm_call, prompt: two}
+  - {id: c, type: llm_call, prompt: three, depends_on: [a, b]}
+";
+    let project = Project::new(&[("w.yaml", workflow), ("g.yaml", MISSPELT)]);
+    assert_snapshot!(project.run("validate w.yaml").exits(0).stdout, @r"
+    `brief` is valid.
+      Steps:    3
+      Layers:   2
+      Provider: ollama
+      Model:    qwen3
+      Budget:   $0.5
+      Layer 0: a, b (parallel)
+      Layer 1: c
+    ");
+    assert_eq!(project.run("validate g.yaml").exits(1).says("unknown-kind").stdout, "");
+}
+
+#[test]
 fn explain_shows_a_findings_page() {
     let project = Project::new(&[]);
     let page = project.run("explain unknown-kind").exits(0).stdout;

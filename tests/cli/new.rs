@@ -29,6 +29,7 @@ fn every_template_is_clean_passes_its_scenarios_and_runs_to_the_end() {
         assert_eq!(result["status"], "done", "{name}: {result}");
     }
     project.run("check --strict").exits(0);
+    project.run("test --min-coverage 100").exits(0);
 }
 
 #[test]
@@ -75,6 +76,9 @@ fn a_new_project_runs_with_no_key_and_passes_its_own_workflow() {
         project.run("run hello.yaml -i name=Ada --json").exits(0).json()["state"]["greeting"],
         "Hello, Ada!"
     );
+    let workflow = project.read(".github/workflows/graphs.yml");
+    let steps = workflow.lines().filter_map(|line| line.trim().strip_prefix("- run: starpath "));
+    assert_eq!(steps.map(|step| project.run(step).exits(0)).count(), 2);
 }
 
 #[test]
@@ -85,6 +89,7 @@ fn the_examples_are_clean_pass_their_scenarios_and_run_with_no_key() {
         project.write(path.file_name().unwrap().to_str().unwrap(), &std::fs::read_to_string(&path).unwrap());
     }
     project.run("check --strict").exits(0);
+    project.run("test --min-coverage 100").exits(0);
     for (line, field, value) in [
         ("discount.yaml", "quote", "4 pieces at 25.00"),
         ("alerts.yaml -i severity=9", "message", "Wake someone: checkout is at severity 9"),

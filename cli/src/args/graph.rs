@@ -57,11 +57,11 @@ pub(crate) fn require_loadable(graph: &Graph) -> Result<()> {
     refuse(graph.source.clone(), graph.fatal_problem().into_iter().cloned().collect())
 }
 
-fn refuse(source: Arc<Source>, diagnostics: Vec<Diagnostic>) -> Result<()> {
+pub(super) fn refuse(source: Arc<Source>, diagnostics: Vec<Diagnostic>) -> Result<()> {
     Ok(show(&[Report { source, diagnostics }])?)
 }
 
-fn show(reports: &[Report]) -> Result<(), Failure> {
+pub(crate) fn show(reports: &[Report]) -> Result<(), Failure> {
     let errors: usize = reports.iter().map(|report| report.diagnostics.len()).sum();
     if errors == 0 {
         return Ok(());

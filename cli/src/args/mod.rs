@@ -7,6 +7,7 @@ pub(crate) mod mutation;
 pub(crate) mod permissions;
 pub(crate) mod place;
 pub(crate) mod recording;
+pub(crate) mod scenarios;
 mod store;
 mod walk;
 pub(crate) mod world;

@@ -36,6 +36,7 @@ mod test;
 mod token;
 mod tools;
 mod trust;
+mod validate;
 mod verify_determinism;
 mod visualize;
 mod watch;
@@ -49,6 +50,8 @@ use crate::exit::Exit;
 pub(crate) enum Command {
     /// Find mistakes in graphs without running them
     Check(check::Args),
+    /// Check graphs, and sum up each one that is valid
+    Validate(check::Args),
     /// Print a graph as strict IR
     Compile(compile::Args),
     /// Show the path that a graph takes, with fixtures in place of models and tools
@@ -134,6 +137,7 @@ impl Command {
     pub(crate) fn execute(self) -> Result<Exit> {
         match self {
             Self::Check(args) => check::execute(args),
+            Self::Validate(args) => validate::execute(args),
             Self::Compile(args) => compile::execute(args),
             Self::Simulate(args) => simulate::execute(args),
             Self::Run(args) => run::execute(args),

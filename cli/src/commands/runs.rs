@@ -4,8 +4,8 @@ use starpath_engine::machine::Status;
 use starpath_engine::store::{Filter, Run};
 
 use super::block_on;
-use crate::args::PlaceArgs;
 use crate::args::recording::{self, RecordArgs};
+use crate::args::{PlaceArgs, scenarios};
 use crate::browser::{self, Viewer};
 use crate::client::Client;
 use crate::exit::Exit;
@@ -38,6 +38,10 @@ pub(crate) struct Args {
     #[arg(long, requires = "run_id", conflicts_with = "record")]
     open: bool,
 
+    /// Add the run to its graph's test file, as a scenario with this name
+    #[arg(long, value_name = "NAME", requires = "run_id", conflicts_with_all = ["record", "open", "json"])]
+    save_scenario: Option<String>,
+
     #[command(flatten)]
     place: PlaceArgs,
 
@@ -61,11 +65,17 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
             _ => list(&runs, args.json),
         };
     };
+    let find_locally = |flag: &str| match &place {
+        Place::Local(store) => store.find(id),
+        Place::Server(_) => bail!("{flag} reads the journal, so use it where the server runs"),
+    };
+    if let Some(name) = &args.save_scenario {
+        let (store, run) = find_locally("--save-scenario")?;
+        scenarios::save_run(&store, &run, name)?;
+        return Ok(Exit::Done);
+    }
     if let Some(wanted) = args.record.options()? {
-        let Place::Local(store) = &place else {
-            bail!("--record reads the journal, so use it where the server runs")
-        };
-        let (store, run) = store.find(id)?;
+        let (store, run) = find_locally("--record")?;
         recording::save(Some(&wanted), &store, &run)?;
         output::note(format_args!("wrote {}", output::relative(&wanted.file)));
         return Ok(Exit::Done);

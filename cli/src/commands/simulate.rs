@@ -6,7 +6,7 @@ use serde_json::json;
 use starpath_engine::graph::{Action, Graph};
 use starpath_engine::limits;
 use starpath_engine::machine::{Controls, Step};
-use starpath_engine::preview::{Fixtures, Simulation, Trace, simulate};
+use starpath_engine::preview::{Fixtures, Trace, simulate};
 
 use crate::args::{self, Inputs};
 use crate::exit::Exit;
@@ -17,9 +17,8 @@ pub(crate) struct Args {
     /// A graph in any of the three formats
     pub(super) graph: PathBuf,
 
-    /// A YAML mapping from nodes to their output, or to a list with one output for each visit
-    #[arg(long, value_name = "FILE")]
-    pub(super) fixtures: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) fixtures: Option<FixtureArgs>,
 
     #[command(flatten)]
     pub(super) inputs: Inputs,
@@ -37,17 +36,28 @@ pub(crate) struct Args {
     pub(super) max_visits: u32,
 }
 
+#[derive(clap::Args, Default)]
+pub(super) struct FixtureArgs {
+    /// A YAML mapping from nodes to their output, or to a list with one output for each visit
+    #[arg(long = "fixtures", value_name = "FILE")]
+    file: Option<PathBuf>,
+
+    /// Start from the inputs and fixtures of this scenario in the graph's test file
+    #[arg(long, value_name = "NAME")]
+    scenario: Option<String>,
+}
+
 pub(super) fn execute(args: Args) -> Result<Exit> {
     let graph = args::load(&args.graph)?.graph;
     args::require_loadable(&graph)?;
     let read =
         |path: &PathBuf| args::read_yaml(path, |root, problems| Fixtures::read(&graph, root, problems));
-    let simulation = Simulation {
-        inputs: args.inputs.read(&graph.state)?,
-        fixtures: args.fixtures.as_ref().map(read).transpose()?.unwrap_or_default(),
-        controls: Controls { max_visits: args.max_visits, explain: args.explain },
-        ..Simulation::default()
-    };
+    let FixtureArgs { file, scenario } = args.fixtures.unwrap_or_default();
+    let scenario = scenario.map(|name| args::scenarios::find(&graph, &name)).transpose()?;
+    let mut simulation = scenario.map(|scenario| scenario.simulation()).unwrap_or_default();
+    simulation.inputs.extend(args.inputs.read(&graph.state)?);
+    simulation.fixtures.extend(file.as_ref().map(read).transpose()?.unwrap_or_default());
+    simulation.controls = Controls { max_visits: args.max_visits, explain: args.explain };
     let Trace { steps, ending, state, .. } = simulate(&graph, &simulation).map_err(|why| anyhow!(why))?;
     let (status, hash) = (ending.status(), graph.hash());
     if args.json {

@@ -113,6 +113,11 @@ impl Args {
         report.diagnostics.iter().any(|finding| finding.severity <= bar)
     }
 
+    /// Whether stdout is for people, and not taken by data.
+    pub(super) fn has_room_for_summary(&self) -> bool {
+        self.format == Format::Human && !(self.fix && self.reads_stdin())
+    }
+
     fn reads_stdin(&self) -> bool {
         self.paths.iter().any(|path| path.as_os_str() == "-")
     }

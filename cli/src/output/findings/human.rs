@@ -3,7 +3,6 @@ use std::fmt;
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource};
 use starpath_engine::check::Report;
 use starpath_engine::diagnostic::{Code, Diagnostic, Severity};
-use starpath_engine::syntax::inline_yaml;
 
 use crate::output::{inert, relative};
 
@@ -74,13 +73,7 @@ impl miette::Diagnostic for Shown<'_> {
     }
 
     fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        let witness = self
-            .diagnostic
-            .witness
-            .iter()
-            .flat_map(|it| [("inputs", &it.inputs), ("fixtures", &it.fixtures)]);
-        let witness = witness.filter(|(_, part)| !part.is_empty());
-        let witness = witness.map(|(label, part)| format!("{label}: {}", inline_yaml(&part.clone().into())));
+        let witness = self.diagnostic.witness.iter().flat_map(|witness| witness.lines());
         let lines: Vec<_> = self.diagnostic.help.iter().cloned().chain(witness).collect();
         (!lines.is_empty()).then(|| Box::new(inert(&lines.join("\n"))) as _)
     }

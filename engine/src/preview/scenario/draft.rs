@@ -8,6 +8,7 @@ use crate::graph::{Graph, Rule, Sink};
 use crate::machine::{Step, Transition};
 use crate::preview::place::Place;
 use crate::preview::{ANSWER_KEY, ERROR_KEY, Simulation, TIMEOUT_KEY, Trace, fixture_of, is_pure, simulate};
+use crate::syntax::inline_yaml;
 use crate::value::{Map, Str, Value};
 
 /// A scenario that expects what the graph does today.
@@ -16,6 +17,15 @@ pub struct Draft {
     pub name: String,
     pub witness: Witness,
     pub expect: Map,
+}
+
+impl Witness {
+    /// Its inputs and fixtures as lines of a scenario.
+    pub fn lines(&self) -> Vec<String> {
+        let parts = [("inputs", &self.inputs), ("fixtures", &self.fixtures)];
+        let parts = parts.into_iter().filter(|(_, part)| !part.is_empty());
+        parts.map(|(key, part)| format!("{key}: {}", inline_yaml(&part.clone().into()))).collect()
+    }
 }
 
 impl Draft {
@@ -33,7 +43,7 @@ impl Draft {
         Self::new(name.into(), Witness { inputs, fixtures: fixtures(graph, trace) }, trace)
     }
 
-    fn new(name: String, witness: Witness, trace: &Trace) -> Self {
+    pub(in crate::preview) fn new(name: String, witness: Witness, trace: &Trace) -> Self {
         let path = Value::list(trace.steps.iter().map(|step| step.node.clone()));
         let expect = [("status".into(), trace.ending.status().to_string().into()), ("path".into(), path)];
         Self { name, witness, expect: expect.into_iter().collect() }

@@ -143,6 +143,9 @@ fn rule(graph: &Graph, rule: &Rule, causes: &mut Causes) {
             Reference::Node(node) if Value::parse_number(&node).is_some() => {
                 causes.add(node.span, "cannot route from a node whose name is a number", "rename the node");
             }
+            Reference::Node(node) if graph.source.slice(node.span).ends_with('"') => {
+                causes.add(node.span, "refuses quotes around a node's name in CLIPS", "remove them");
+            }
             _ => {}
         });
     });
