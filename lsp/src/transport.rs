@@ -90,7 +90,8 @@ enum Message {
 }
 
 fn parse(body: &[u8]) -> Result<Message, Error> {
-    let mut json: Json = serde_json::from_slice(body).map_err(|_| Error::parse_error())?;
+    let mut json: Json =
+        serde_json::from_str(&String::from_utf8_lossy(body)).map_err(|_| Error::parse_error())?;
     // Some editors give `shutdown` parameters, which tower-lsp refuses.
     if let Some(message) =
         json.as_object_mut().filter(|it| it.get("method").is_some_and(|it| it == "shutdown"))

@@ -68,12 +68,9 @@ fn lower_rule(graph: &mut Graph, rule: &Setting) -> Rule {
         }
         None => (sugar(graph, &mut fault, when), 0),
     };
-    let actions = rule
-        .get("then")
-        .items()
-        .iter()
-        .filter_map(|action| lower_action(graph, &mut fault, action))
-        .collect();
+    let then = rule.get("then").items();
+    let mut actions = Vec::with_capacity(then.len());
+    actions.extend(then.iter().filter_map(|action| lower_action(graph, &mut fault, action)));
     let id = rule.get("id").name().unwrap_or_else(|| Name::new("", rule.span));
     let is_ordered = when.member("if").is_some();
     Rule { id, is_generated: false, span: rule.span, when: condition, salience, is_ordered, actions, fault }
@@ -81,7 +78,8 @@ fn lower_rule(graph: &mut Graph, rule: &Setting) -> Rule {
 
 /// `{node: a, verdict: pass, if: "score > 1"}`
 fn sugar(graph: &mut Graph, fault: &mut Option<Str>, when: &Setting) -> Condition {
-    let mut parts: Vec<_> = when.get("node").name().iter().map(Condition::at_node).collect();
+    let mut parts = Vec::with_capacity(when.members().len());
+    parts.extend(when.get("node").name().iter().map(Condition::at_node));
     for Member { key, value, .. } in
         when.members().iter().filter(|member| !matches!(member.key.as_str(), "node" | "if"))
     {

@@ -10,6 +10,9 @@ use crate::preview::scenario::{Draft, append, tests_path};
 use crate::sources::Sources;
 use crate::value::Type;
 
+/// A selection that holds more than this many gets actions for its first ones.
+const MOST_FINDINGS: usize = 20;
+
 #[derive(Debug)]
 pub struct Action {
     pub title: String,
@@ -31,8 +34,11 @@ pub enum ActionKind {
 
 pub fn actions(workspace: &Workspace, file: &File, range: Span) -> Vec<Action> {
     let findings = &file.findings()[0].diagnostics;
-    let here: Vec<_> =
-        findings.iter().filter(|it| it.span.start <= range.end && range.start <= it.span.end).collect();
+    let here: Vec<_> = findings
+        .iter()
+        .filter(|it| it.span.start <= range.end && range.start <= it.span.end)
+        .take(MOST_FINDINGS)
+        .collect();
     let mut actions = Vec::new();
     for finding in &here {
         let fix = finding.fix.iter().map(|fix| file.action(&fix.title, ActionKind::Fix, fix.edits.clone()));

@@ -6,7 +6,6 @@ use super::context::nodes;
 use super::{Completion, Context};
 use crate::catalog::{Effect, VERDICT};
 use crate::ide::Category;
-use crate::ide::cursor::Place;
 use crate::preview::{ANSWER_KEY, ERROR_KEY, TIMEOUT_KEY};
 use crate::shape::{Role, Shape};
 
@@ -19,10 +18,10 @@ pub(super) fn keys(context: &Context) -> Option<Vec<Completion>> {
     }
 }
 
-pub(super) fn values(context: &Context) -> Option<Vec<Completion>> {
+pub(super) fn values(context: &Context, shape: &Shape) -> Option<Vec<Completion>> {
     let level = context.cursor.level().filter(|_| !context.file.is_graph())?;
-    match (context.cursor.place, context.node) {
-        (Place::Value(Shape::Text(Role::Node)), _) => Some(node_paths(context)),
+    match (shape, context.node) {
+        (Shape::Text(Role::Node), _) => Some(node_paths(context)),
         (_, Some(node)) if level.key_role() == Some(Role::Node) && node.kind.effect == Effect::Person => {
             let has_choices = !node.ports.verdicts.is_empty();
             Some(if has_choices {

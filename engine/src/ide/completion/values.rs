@@ -12,7 +12,7 @@ pub(super) fn complete(context: &Context, shape: &Shape) -> Completions {
     let whole = |items: Vec<Completion>| {
         Completions::new(context.word(|_| true), items.into_iter().map(|item| context.quoted(item)))
     };
-    if let Some(items) = super::scenarios::values(context) {
+    if let Some(items) = super::scenarios::values(context, shape) {
         return whole(items);
     }
     let level = context.cursor.level();
@@ -42,10 +42,24 @@ pub(super) fn complete(context: &Context, shape: &Shape) -> Completions {
             // This is where labels are made up.
             Shape::Text(Role::Label) => return None,
             Shape::Text(role) => whole(context.names(*role)),
+            Shape::List { item, .. }
+                if context.cursor.style == Style::Plain && matches!(**item, Shape::Text(_)) =>
+            {
+                first_item(context, item)
+            }
             _ => return None,
         })
     };
     shape.options().iter().find_map(of_option).unwrap_or_default()
+}
+
+/// The first item of a list that is not begun, with its brackets or its dash.
+fn first_item(context: &Context, item: &Shape) -> Completions {
+    let Completions { span, items, .. } = complete(context, item);
+    let line = context.file.source.line_at(span.start);
+    let is_below_key = context.file.source.slice(Span { end: span.start, ..line }).trim().is_empty();
+    let begin = |text: &str| if is_below_key { format!("- {text}") } else { format!("[{text}]") };
+    Completions::new(span, items.into_iter().map(|item| item.spelled(begin)))
 }
 
 /// A kind, with the required keys that its mapping does not have yet.

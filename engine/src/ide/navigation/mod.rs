@@ -12,8 +12,9 @@ use crate::graph::{Field, Graph};
 /// Where the name at `offset` is declared. A field that is never declared is found where it is written.
 pub fn definition(workspace: &Workspace, file: &File, offset: u32) -> Vec<Location> {
     let Some(mention) = file.mention_at(offset) else { return Vec::new() };
-    if let Some(location) = declaration(workspace, mention) {
-        return vec![location];
+    let declared = declaration(workspace, mention);
+    if declared.is_some() || !matches!(mention.meaning, Meaning::Field | Meaning::Fact | Meaning::Label(_)) {
+        return Vec::from_iter(declared);
     }
     let uses = references(workspace, file, offset);
     let best = uses.iter().map(|(_, usage)| *usage).min().filter(|usage| *usage != Usage::Reads);

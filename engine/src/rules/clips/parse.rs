@@ -117,7 +117,8 @@ impl<'a> Parser<'a> {
                 return self.fail(form, format!("a call is a condition only inside `(test ({word} ...))`"));
             }
             _ => {
-                let slots = arguments.iter().filter_map(|slot| self.slot(word, slot)).collect();
+                let mut slots = Vec::with_capacity(arguments.len());
+                slots.extend(arguments.iter().filter_map(|slot| self.slot(word, slot)));
                 return Some(Condition::Pattern(Pattern {
                     span,
                     fact: Name::new(word, self.span(name)),
