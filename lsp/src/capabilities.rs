@@ -1,10 +1,11 @@
 //! What the editor says that it supports, and what the server offers.
 
 use serde_json::{Value as Json, json};
+use starpath_engine::ide::ActionKind;
 use tower_lsp::lsp_types::{InitializeParams, ServerCapabilities};
 
-use crate::commands::COMMANDS;
-use crate::features::{TOKEN_MODIFIERS, TOKEN_TYPES};
+use crate::commands::{APPLY_EDIT, COMMANDS};
+use crate::features::{TOKEN_MODIFIERS, TOKEN_TYPES, action_kind};
 use crate::positions::Encoding;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,8 +78,7 @@ impl Abilities {
     }
 
     pub(crate) fn offer(&self) -> ServerCapabilities {
-        let action_kinds =
-            json!({"codeActionKinds": ["quickfix", "refactor.rewrite", "source.fixAll.starpath"]});
+        let action_kinds = [ActionKind::Fix, ActionKind::Rewrite, ActionKind::FixAll].map(action_kind);
         let commands = COMMANDS.iter().map(|(_, name)| *name).filter(|_| !self.runs_commands);
         let offer = json!({
             "positionEncoding": if self.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
@@ -89,10 +89,10 @@ impl Abilities {
             "referencesProvider": true,
             "documentHighlightProvider": true,
             "renameProvider": if self.prepares_rename { json!({"prepareProvider": true}) } else { json!(true) },
-            "codeActionProvider": if self.code_action_literals { action_kinds } else { json!(true) },
+            "codeActionProvider": if self.code_action_literals { json!({"codeActionKinds": action_kinds}) } else { json!(true) },
             "inlayHintProvider": true,
             "codeLensProvider": {},
-            "executeCommandProvider": {"commands": commands.chain([crate::commands::APPLY_EDIT]).collect::<Json>()},
+            "executeCommandProvider": {"commands": commands.chain([APPLY_EDIT]).collect::<Json>()},
             "documentSymbolProvider": true,
             "workspaceSymbolProvider": true,
             "foldingRangeProvider": true,

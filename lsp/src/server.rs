@@ -200,9 +200,8 @@ impl LanguageServer for Server {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let (range, only) = (params.range, params.context.only);
-        self.answer(&self.workers.exploring, params.text_document, move |it| it.code_actions(range, only))
-            .await
+        let CodeActionParams { text_document, range, context, .. } = params;
+        self.answer(&self.workers.exploring, text_document, move |it| it.code_actions(range, context)).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {

@@ -20,6 +20,8 @@ pub struct File {
     pub source: Arc<Source>,
     /// The graph that it holds, or that it is about.
     pub graph: Arc<Graph>,
+    /// The graph that runs this one on its own state. As in `check`, a subgraph is judged there.
+    pub(super) parent: Option<Arc<Graph>>,
     pub(super) syntax: Document,
     pub(super) content: Content,
     /// The text of the graph's test file, if it has one.
@@ -71,6 +73,7 @@ impl File {
         let tests_path = scenario::tests_path(&graph.source.path);
         Some(Arc::new(Self {
             tests: sources.read(&tests_path).ok().map(|text| Source::new(tests_path, text)),
+            parent: workspace.parent_of(&source.path).and_then(|path| load_graph(&sources, path)),
             choice: workspace.choice(&graph.source.path),
             policy: Policy::find(&sources, source.folder()),
             used: sources.finish(),
@@ -124,7 +127,14 @@ impl File {
     fn check(&self, check_graph: fn(&Graph, &Policy) -> Vec<Report>) -> Vec<Report> {
         let policy = self.policy.clone().unwrap_or_default();
         let mut reports = match (self.content, self.suite_if_own()) {
-            (Content::Graph, _) => check_graph(&self.graph, &policy),
+            (Content::Graph, _) => {
+                let mut reports = check_graph(&self.graph, &policy);
+                let mut in_parent = self.parent.iter().flat_map(|parent| check_graph(parent, &policy));
+                if let Some(own) = in_parent.find(|report| report.source.path == self.source.path) {
+                    reports[0] = own;
+                }
+                reports
+            }
             (_, Some(suite)) => vec![check::check_suite(suite, &policy)],
             (_, None) => vec![fixture_files::check(self)],
         };

@@ -22,7 +22,7 @@ mod workspace;
 
 use std::sync::Arc;
 
-pub use actions::{Action, ActionKind, actions};
+pub use actions::{Action, ActionKind, actions, fix_all};
 pub use completion::{Completion, Completions, complete};
 pub use file::File;
 pub use folding::{Fold, folds};

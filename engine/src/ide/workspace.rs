@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Change;
-use super::file::{File, Memory};
+use super::file::{File, Memory, load_graph};
 use crate::diagnostic::{Edit, Span};
+use crate::graph::Node;
 use crate::preview::scenario::tests_path;
 use crate::sources::{Source, Sources};
 use crate::value::Str;
@@ -27,6 +28,8 @@ pub struct Workspace {
 struct Buffer {
     source: Arc<Source>,
     memory: Arc<Mutex<Memory>>,
+    /// Looking for it reads a whole folder, so that is done again only when the disk changes.
+    parent: Arc<OnceLock<Option<PathBuf>>>,
     file: Arc<OnceLock<Option<Arc<File>>>>,
 }
 
@@ -37,12 +40,12 @@ impl Workspace {
 
     /// Opens or changes a buffer. Like each change, it gives the open files whose answers may now differ.
     pub fn edit(&mut self, path: &Path, text: impl Into<Arc<str>>) -> Vec<PathBuf> {
-        let memory = self.buffers.remove(path).map(|buffer| buffer.memory).unwrap_or_default();
+        let (memory, parent) = self.buffers.remove(path).map(|it| (it.memory, it.parent)).unwrap_or_default();
         // A test file is known as one only once its graph is.
         let tests = tests_path(path);
         let users =
             self.forget(|its_path, file| its_path == tests || file.is_some_and(|file| file.uses(path)));
-        let buffer = Buffer { source: Source::new(path, text), memory, file: Arc::default() };
+        let buffer = Buffer { source: Source::new(path, text), memory, parent, file: Arc::default() };
         self.buffers.insert(path.to_owned(), buffer);
         [path.to_owned()].into_iter().chain(users).collect()
     }
@@ -53,7 +56,7 @@ impl Workspace {
     }
 
     pub fn disk_changed(&mut self) -> Vec<PathBuf> {
-        self.buffers.values_mut().for_each(|buffer| buffer.file = Arc::default());
+        self.buffers.values_mut().for_each(|buffer| (buffer.file, buffer.parent) = Default::default());
         self.buffers.keys().cloned().collect()
     }
 
@@ -106,6 +109,23 @@ impl Workspace {
             text: text[head..text.len() - tail].to_owned(),
         };
         Change { source, is_new, edits: vec![edit] }
+    }
+
+    /// The graph nearby that shows all its fields to the open subgraph at `path`.
+    pub(super) fn parent_of(&self, path: &Path) -> Option<&Path> {
+        let find = || {
+            let name = path.file_name()?.to_str()?;
+            let shows_all = |node: &Node| {
+                node.passes_whole_state() && node.child.as_ref().is_some_and(|it| it.source.path == path)
+            };
+            let is_parent = |other: &PathBuf| {
+                self.read(other).is_ok_and(|text| text.contains(name))
+                    && load_graph(self, other).is_some_and(|graph| graph.nodes.iter().any(shows_all))
+            };
+            let nearby = path.ancestors().skip(1).take(2).flat_map(|folder| self.yaml_files_in(folder));
+            nearby.filter(|other| other != path).find(is_parent)
+        };
+        self.buffers.get(path)?.parent.get_or_init(find).as_deref()
     }
 
     pub(super) fn choice(&self, graph: &Path) -> Option<Option<Str>> {

@@ -1,7 +1,7 @@
 //! Diagnostics, and the requests that change text.
 
 use starpath_engine::diagnostic::{self as engine, Code, Severity};
-use starpath_engine::ide::{self, ActionKind, Category};
+use starpath_engine::ide::{self, Action, ActionKind, Category};
 use starpath_engine::sources::Source;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
@@ -66,40 +66,35 @@ impl Subject<'_> {
     pub(crate) fn code_actions(
         &self,
         range: Range,
-        only: Option<Vec<CodeActionKind>>,
+        context: CodeActionContext,
     ) -> Option<CodeActionResponse> {
+        let is_wanted = |kind: ActionKind| {
+            let covers =
+                |only: &Vec<CodeActionKind>| only.iter().any(|it| action_kind(kind).starts_with(it.as_str()));
+            let is_idle = context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC);
+            context.only.as_ref().map_or(kind != ActionKind::FixAll || !is_idle, covers)
+        };
+        let workspace = &self.session.workspace;
+        let mut actions = ide::actions(workspace, self.file, self.lines.span(range));
+        actions.retain(|action| is_wanted(action.kind));
+        actions.extend(is_wanted(ActionKind::FixAll).then(|| ide::fix_all(workspace, self.file)).flatten());
+        Some(actions.into_iter().filter_map(|action| self.code_action(action)).collect())
+    }
+
+    fn code_action(&self, Action { title, kind, change, finding }: Action) -> Option<CodeActionOrCommand> {
         let Self { session, file, lines } = self;
-        let actions =
-            ide::actions(&session.workspace, file, lines.span(range)).into_iter().filter_map(|action| {
-                let kind = match action.kind {
-                    ActionKind::Fix | ActionKind::Remedy => "quickfix",
-                    ActionKind::Rewrite => "refactor.rewrite",
-                    ActionKind::FixAll => "source.fixAll.starpath",
-                };
-                let is_wanted =
-                    |only: &Vec<CodeActionKind>| only.iter().any(|wanted| kind.starts_with(wanted.as_str()));
-                let edit = session
-                    .workspace_edit(&[action.change])
-                    .filter(|_| only.as_ref().is_none_or(is_wanted))?;
-                if !session.abilities.code_action_literals {
-                    return Some(
-                        Command::new(action.title, APPLY_EDIT.into(), Some(vec![serde_json::json!(edit)]))
-                            .into(),
-                    );
-                }
-                Some(CodeActionOrCommand::CodeAction(CodeAction {
-                    title: action.title,
-                    kind: Some(kind.into()),
-                    diagnostics: action
-                        .finding
-                        .map(|finding| vec![diagnostic(session, &file.source, lines, &finding)]),
-                    edit: Some(edit),
-                    is_preferred: (session.abilities.preferred_actions && action.kind == ActionKind::Fix)
-                        .then_some(true),
-                    ..CodeAction::default()
-                }))
-            });
-        Some(actions.collect())
+        let edit = session.workspace_edit(&[change])?;
+        if !session.abilities.code_action_literals {
+            return Some(Command::new(title, APPLY_EDIT.into(), Some(vec![serde_json::json!(edit)])).into());
+        }
+        Some(CodeActionOrCommand::CodeAction(CodeAction {
+            title,
+            kind: Some(action_kind(kind).into()),
+            diagnostics: finding.map(|finding| vec![diagnostic(session, &file.source, lines, &finding)]),
+            edit: Some(edit),
+            is_preferred: (session.abilities.preferred_actions && kind == ActionKind::Fix).then_some(true),
+            ..CodeAction::default()
+        }))
     }
 
     pub(crate) fn prepare_rename(&self, position: Position) -> Result<PrepareRenameResponse> {
@@ -112,6 +107,14 @@ impl Subject<'_> {
         let changes =
             ide::rename(&self.session.workspace, self.file, self.offset(position), name).map_err(refusal)?;
         Ok(self.session.workspace_edit(&changes).unwrap_or_default())
+    }
+}
+
+pub(crate) fn action_kind(kind: ActionKind) -> &'static str {
+    match kind {
+        ActionKind::Fix | ActionKind::Remedy => "quickfix",
+        ActionKind::Rewrite => "refactor.rewrite",
+        ActionKind::FixAll => "source.fixAll.starpath",
     }
 }
 

@@ -4,7 +4,7 @@ mod editing;
 mod reading;
 mod structure;
 
-pub(crate) use editing::diagnostic;
+pub(crate) use editing::{action_kind, diagnostic};
 pub(crate) use structure::{TOKEN_MODIFIERS, TOKEN_TYPES, workspace_symbols};
 
 use starpath_engine::ide::File;

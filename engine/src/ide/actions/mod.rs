@@ -3,11 +3,12 @@
 use super::names::{Meaning, Mention};
 use super::{Change, File, Usage, Workspace};
 use crate::catalog::{Origin, VERDICT};
+use crate::check;
 use crate::diagnostic::{Code, Diagnostic, Edit, Span, apply, listing};
 use crate::formats::edit;
 use crate::graph::{self, Node, NodeId};
 use crate::preview::scenario::{Draft, append, tests_path};
-use crate::sources::Sources;
+use crate::sources::{Source, Sources};
 use crate::value::Type;
 
 /// A selection that holds more than this many gets actions for its first ones.
@@ -52,7 +53,6 @@ pub fn actions(workspace: &Workspace, file: &File, range: Span) -> Vec<Action> {
             None => action,
         }
     }));
-    actions.extend(fix_all(file, findings));
     actions
 }
 
@@ -63,15 +63,17 @@ impl File {
     }
 }
 
-fn fix_all(file: &File, findings: &[Diagnostic]) -> Option<Action> {
-    let mut edits: Vec<Edit> = Vec::new();
-    for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
-        let done = edits.iter().map(|edit| edit.span.end).max();
-        if fix.edits.iter().all(|edit| done.is_none_or(|done| done < edit.span.start)) {
-            edits.extend(fix.edits.iter().cloned());
-        }
-    }
-    (!edits.is_empty()).then(|| file.action("Fix all that have a fix", ActionKind::FixAll, edits))
+/// What `check --fix` would do. It checks the file several times, so it is for when the user asks.
+pub fn fix_all(workspace: &Workspace, file: &File) -> Option<Action> {
+    file.findings()[0].diagnostics.iter().find(|finding| finding.fix.is_some())?;
+    let Source { path, text, .. } = &*file.source;
+    let (fixed, count) = check::fix(text, |text| {
+        let mut edited = workspace.clone();
+        edited.edit(path, text);
+        edited.file(path).map(|file| file.findings()[0].diagnostics.clone()).unwrap_or_default()
+    });
+    let edits = workspace.change_to(path, &fixed).edits;
+    (count > 0).then(|| file.action("Fix all that have a safe fix", ActionKind::FixAll, edits))
 }
 
 fn declare_field(file: &File, finding: &Diagnostic) -> Option<Action> {

@@ -8,7 +8,8 @@ use crate::ide::testing::{DESK, Editor, IR, STEPS, changed_lines};
 #[track_caller]
 fn after(text: &str, title: &str) -> String {
     let editor = Editor::new(text);
-    let offered = actions(&editor.workspace, &editor.file, editor.cursor());
+    let mut offered = actions(&editor.workspace, &editor.file, editor.cursor());
+    offered.extend(fix_all(&editor.workspace, &editor.file));
     let Some(action) = offered.iter().find(|action| action.title.starts_with(title)) else {
         panic!("{:?}", Vec::from_iter(offered.iter().map(|action| &action.title)))
     };

@@ -19,13 +19,14 @@ pub(super) struct Context<'a> {
     pub(super) graph: &'a Graph,
     /// The node that is being declared, routed from, or given a fixture.
     pub(super) node: Option<&'a Node>,
-    /// The graphs that `graph` is written inside.
+    /// The graphs whose fields `graph` sees as well, outermost first.
     around: Vec<&'a Graph>,
 }
 
 impl<'a> Context<'a> {
     pub(super) fn new(workspace: &'a Workspace, file: &'a File, cursor: Cursor<'a>, offset: u32) -> Self {
-        let (mut graph, mut node, mut around) = (&*file.graph, None::<&Node>, Vec::new());
+        let (mut graph, mut node, mut around) =
+            (&*file.graph, None::<&Node>, Vec::from_iter(file.parent.as_deref()));
         for level in &cursor.levels {
             if let Some(child) = node.and_then(|node| node.child.as_deref()).filter(|_| level.is_document) {
                 around.push(std::mem::replace(&mut graph, child));

@@ -82,6 +82,8 @@ fn nodes() {
     offers(&format!("{DESK}  $0"), "reply");
     offers(&rule("then: [{kind: goto, target: s$0}]"), "sort save");
     offers(&rule("when: {node: $0"), "sort save");
+    inserts(&step("depends_on: $0"), "ask", "depends_on: [ask]");
+    inserts(&step("depends_on:\n      $0"), "ask", "\n      - ask");
     offers(&step("depends_on: [ask, $0]"), "ask route go stop new");
     offers(&node(" {kind: interrupt, on_timeout: $0}"), "halt goto:first goto:it");
 }

@@ -38,6 +38,16 @@ class State(BaseModel):
 }
 
 #[test]
+fn a_subgraph_is_judged_with_the_fields_that_its_parent_shows_it() {
+    let parent = "state: {topic: str}\nnodes: {a: {kind: subgraph, spec: child.yaml}}";
+    let child = "state: {own: str}\nnodes: {b: {kind: template, template: '{topic}$0', out: own}}";
+    let mut workspace = Editor::new(&format!("{parent}\n--- child.yaml\n{child}")).workspace;
+    assert_eq!(errors(&workspace, "/child.yaml"), [""; 0]);
+    workspace.edit(GRAPH.as_ref(), parent.replace("topic", "other"));
+    assert_eq!(errors(&workspace, "/child.yaml"), ["the state has no field `topic`"]);
+}
+
+#[test]
 fn other_files_leave_a_graph_alone() {
     let mut workspace = Editor::new(DESK).workspace;
     assert_eq!(workspace.edit("/ci.yaml".as_ref(), "steps: [{run: make}]"), [Path::new("/ci.yaml")]);
