@@ -5,13 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Policy, Report, check, check_suite};
-use crate::diagnostic::{Code, Diagnostic, Span, closest};
-use crate::formats::{self, detect, guess};
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::formats::{self, detect, guess, resembles};
 use crate::graph::Graph;
 use crate::preview::scenario::{self, Suite};
-use crate::shape::Shape;
 use crate::sources::{Source, Sources};
-use crate::syntax::{self, Node};
+use crate::syntax;
 
 /// The reports of the file at `path` and of those that it includes; none if it is not ours.
 ///
@@ -66,26 +65,6 @@ pub fn as_graph(sources: &dyn Sources, source: Arc<Source>, is_named: bool) -> O
     }
     let document = syntax::parse(&source.text);
     let root = &document.root;
-    let is_graph = detect(root).is_some() || has_misspelt_list(root) || (is_named && resembles_graph(root));
+    let is_graph = detect(root).is_some() || (is_named && resembles(root, guess(root)));
     is_graph.then(|| formats::lower(sources, source, &document, guess(root)))
-}
-
-/// Whether at least half of its keys are a graph's.
-fn resembles_graph(root: &Node) -> bool {
-    let Shape::Record(record) = formats::shape(guess(root)) else { return true };
-    let known = root.entries().iter().filter(|entry| record.key(&entry.key).is_some());
-    2 * known.count() >= root.entries().len()
-}
-
-/// Whether it would be a graph but for a slip in `nodes` or `steps`.
-fn has_misspelt_list(root: &Node) -> bool {
-    root.entries().iter().any(|entry| {
-        closest(&entry.key, ["nodes", "steps"]).filter(|meant| entry.key.text != *meant).is_some_and(
-            |meant| {
-                let mut mended = entry.clone();
-                mended.key.text = meant.into();
-                detect(&Node { span: root.span, kind: syntax::Kind::Map([mended].into()) }).is_some()
-            },
-        )
-    })
 }

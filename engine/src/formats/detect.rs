@@ -1,11 +1,31 @@
 //! Which dialect a file is in.
 
 use crate::catalog::{Family, KindId, find_kind, kinds};
+use crate::diagnostic::{Name, closest};
 use crate::graph::Dialect;
-use crate::syntax::Node;
+use crate::shape::Shape;
+use crate::syntax::{Entry, Kind, Node};
 
-/// The dialect of YAML that is plainly a graph. Other tools have `nodes` and `steps` too.
+/// The dialect of YAML that is plainly a graph, or would be but for a slip in `nodes` or `steps`.
 pub fn detect(root: &Node) -> Option<Dialect> {
+    let is_graph_once_mended = |entry: &Entry| {
+        closest(&entry.key, ["nodes", "steps"]).is_some_and(|meant| {
+            let mended = Entry { key: Name::new(meant, entry.key.span), ..entry.clone() };
+            is_graph(&Node { span: root.span, kind: Kind::Map([mended].into()) })
+        })
+    };
+    (is_graph(root) || root.entries().iter().any(is_graph_once_mended)).then(|| guess(root))
+}
+
+/// Whether at least half of its keys are those of this dialect.
+pub fn resembles(root: &Node, dialect: Dialect) -> bool {
+    let is_known =
+        |entry: &&Entry| matches!(super::shape(dialect), Shape::Record(it) if it.key(&entry.key).is_some());
+    2 * root.entries().iter().filter(is_known).count() >= root.entries().len()
+}
+
+/// Other tools have `nodes` and `steps` too.
+fn is_graph(root: &Node) -> bool {
     let has = |key: &str| root.get(key).is_some();
     let names = |node: &Node, key: &str, family: Family| {
         let name = node.get(key).and_then(Node::scalar);
@@ -15,7 +35,7 @@ pub fn detect(root: &Node) -> Option<Dialect> {
     };
     let is_node = |node: &Node| names(node, "kind", Family::Stargraph);
     let is_step = |node: &Node| node.get("id").is_some() && names(node, "type", Family::AgentLoom);
-    let is_graph = match (root.get("nodes"), root.get("steps")) {
+    match (root.get("nodes"), root.get("steps")) {
         _ if has("ir_version") => true,
         (Some(nodes), _) if nodes.is_map() => {
             let has_kinds = nodes.entries().iter().any(|entry| entry.value.get("kind").is_some());
@@ -27,8 +47,7 @@ pub fn detect(root: &Node) -> Option<Dialect> {
             steps.items().iter().any(is_step) || (has("name") && steps.items().iter().any(is_prompted))
         }
         (None, None) => false,
-    };
-    is_graph.then(|| guess(root))
+    }
 }
 
 /// The dialect that YAML comes nearest to, for a file that is said to be a graph.

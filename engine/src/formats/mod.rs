@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use authoring::DONE;
 pub use compile::{compile, compile_to_text};
-pub use detect::{detect, guess};
+pub use detect::{detect, guess, resembles};
 
 use crate::graph::{Dialect, Graph};
 use crate::shape::Shape;

@@ -65,15 +65,14 @@ impl File {
             (Some(dialect), _) => {
                 (Content::Graph, formats::lower(&sources, source.clone(), &syntax, dialect))
             }
-            (None, Some(path)) => (Content::Tests, load_graph(&sources, &path)?),
+            (None, Some(path)) => (Content::Tests, check::as_graph(&sources, sources.source(&path)?, true)?),
             (None, None) => {
                 (Content::Fixtures, fixture_files::graph_of(&sources, &source.path, &syntax.root)?)
             }
         };
-        let tests_path = scenario::tests_path(&graph.source.path);
         Some(Arc::new(Self {
-            tests: sources.read(&tests_path).ok().map(|text| Source::new(tests_path, text)),
-            parent: workspace.parent_of(&source.path).and_then(|path| load_graph(&sources, path)),
+            tests: sources.source(&scenario::tests_path(&graph.source.path)),
+            parent: workspace.parent_of(&source.path).and_then(|path| formats::load(&sources, path).ok()),
             choice: workspace.choice(&graph.source.path),
             policy: Policy::find(&sources, source.folder()),
             used: sources.finish(),
@@ -198,22 +197,11 @@ impl Memory {
     fn read(&mut self, text: &str) -> (Document, Option<Dialect>) {
         let document = syntax::reparse(text, &mut self.pieces);
         // A graph stays one until the text is plainly something else.
-        let still_fits = |dialect: &Dialect| {
-            let entries = document.root.entries();
-            let Shape::Record(record) = formats::shape(*dialect) else { return false };
-            let known = entries.iter().filter(|entry| record.key(&entry.key).is_some()).count();
-            !document.damaged.is_empty() || known * 2 >= entries.len()
-        };
+        let still_fits =
+            |dialect: &Dialect| !document.damaged.is_empty() || formats::resembles(&document.root, *dialect);
         self.dialect = formats::detect(&document.root).or(self.dialect.filter(still_fits));
         (document, self.dialect)
     }
-}
-
-/// The graph at `path`, unless that is some other YAML.
-pub(super) fn load_graph(sources: &dyn Sources, path: &Path) -> Option<Arc<Graph>> {
-    let source = Source::new(path, sources.read(path).ok()?);
-    let document = syntax::parse(&source.text);
-    Some(formats::lower(sources, source, &document, formats::detect(&document.root)?))
 }
 
 /// A panic leaves the cache with fewer pieces at worst.

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::File;
-use super::file::load_graph;
-use crate::check::Report;
+use crate::check::{Report, as_graph};
 use crate::graph::Graph;
 use crate::preview::{Fixtures, scenario};
 use crate::shape::Shape;
@@ -30,7 +29,7 @@ pub(super) fn graph_of(sources: &dyn Sources, path: &Path, root: &Node) -> Optio
         let nodes = root.entries().iter().filter(|entry| graph.node(&entry.key).is_some()).count();
         (if is_namesake { stem.len() } else { 0 }, nodes)
     };
-    let graphs = paths.filter_map(|path| load_graph(sources, &path));
+    let graphs = paths.filter_map(|path| as_graph(sources, sources.source(&path)?, false));
     graphs.filter(|graph| fit(graph) > (0, 0)).max_by_key(|graph| fit(graph))
 }
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Change;
-use super::file::{File, Memory, load_graph};
+use super::file::{File, Memory};
+use crate::check::as_graph;
 use crate::diagnostic::{Edit, Span};
 use crate::graph::Node;
 use crate::preview::scenario::tests_path;
@@ -91,10 +92,6 @@ impl Workspace {
         if file.is_graph() { Some(file) } else { self.file(&file.graph.source.path) }
     }
 
-    pub fn source(&self, path: &Path) -> Option<Arc<Source>> {
-        Some(Source::new(path, self.read(path).ok()?))
-    }
-
     /// The change that gives a file this text, creating the file if need be. What starts and ends both stays.
     pub fn change_to(&self, path: &Path, text: &str) -> Change {
         let existing = self.source(path);
@@ -119,8 +116,10 @@ impl Workspace {
                 node.passes_whole_state() && node.child.as_ref().is_some_and(|it| it.source.path == path)
             };
             let is_parent = |other: &PathBuf| {
-                self.read(other).is_ok_and(|text| text.contains(name))
-                    && load_graph(self, other).is_some_and(|graph| graph.nodes.iter().any(shows_all))
+                let source = self.source(other).filter(|source| source.text.contains(name));
+                source
+                    .and_then(|it| as_graph(self, it, false))
+                    .is_some_and(|graph| graph.nodes.iter().any(shows_all))
             };
             let nearby = path.ancestors().skip(1).take(2).flat_map(|folder| self.yaml_files_in(folder));
             nearby.filter(|other| other != path).find(is_parent)

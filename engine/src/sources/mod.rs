@@ -18,6 +18,11 @@ pub use source::{Position, Source};
 pub trait Sources: Sync {
     fn read(&self, path: &Path) -> io::Result<Arc<str>>;
 
+    /// The file at `path`, if it can be read.
+    fn source(&self, path: &Path) -> Option<Arc<Source>> {
+        Some(Source::new(path, self.read(path).ok()?))
+    }
+
     /// The entries of a folder, in order; none if it cannot be read.
     fn list(&self, folder: &Path) -> Vec<PathBuf>;
 

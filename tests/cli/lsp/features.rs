@@ -102,3 +102,9 @@ fn the_diagram_shows_unsaved_text_and_saves_its_choices() {
     let trace = editor.ask("starpath/trace", "g.yaml", json!({}));
     assert_eq!(json!([trace["scenario"], trace["state"]["ticket"]]), json!(["mine", "Hi"]));
 }
+
+#[test]
+fn what_no_run_reaches_is_dimmed() {
+    let mut editor = editing(&[("g.yaml", &GRAPH.replace("😀: reply", "😀: done"))], capable());
+    assert_eq!(editor.diagnosed("g.yaml", &["unreachable-node"])["diagnostics"][0]["tags"], json!([1]));
+}

@@ -60,3 +60,15 @@ fn a_sound_graph_needs_none() {
     let editor = Editor::at(DESK, "tri$0age");
     assert!(actions(&editor.workspace, &editor.file, editor.cursor()).is_empty());
 }
+
+#[test]
+fn an_unhandled_verdict_gets_its_route_or_a_scenario() {
+    let text = DESK.replace(", spam: done", "");
+    let Editor { workspace, file, .. } = Editor::new(&text);
+    let finding = file.findings()[0].diagnostics.iter().find(|it| it.code == Code::UnhandledValue).unwrap();
+    let remedies =
+        actions(&workspace, &file, finding.span).into_iter().filter(|it| it.kind == ActionKind::Remedy);
+    let changes: Vec<_> = remedies.map(|action| action.change).collect();
+    assert!(changes[0].is_new);
+    assert_snapshot!(changed_lines(&changes), @"");
+}

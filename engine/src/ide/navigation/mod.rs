@@ -8,6 +8,7 @@ use super::{File, Location, Usage, Workspace};
 use crate::diagnostic::Span;
 use crate::formats::python::find_class;
 use crate::graph::{Field, Graph};
+use crate::sources::Sources;
 
 /// Where the name at `offset` is declared. A field that is never declared is found where it is written.
 pub fn definition(workspace: &Workspace, file: &File, offset: u32) -> Vec<Location> {
