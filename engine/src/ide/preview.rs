@@ -1,5 +1,6 @@
 //! A graph's run in one scenario, and the outcome of its tests.
 
+use std::cell::LazyCell;
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
@@ -7,7 +8,8 @@ use rustc_hash::FxHashMap;
 use super::{File, Location};
 use crate::graph::Graph;
 use crate::machine::{Judgement, Ruling, Step};
-use crate::preview::scenario::Scenario;
+use crate::preview::explore::{Effort, Proof, explore};
+use crate::preview::scenario::{Property, Scenario};
 use crate::preview::{Simulation, Trace, simulate};
 use crate::value::{Map, Str};
 
@@ -127,8 +129,18 @@ pub fn test(file: &File, only: Option<&str>) -> Result<Vec<TestResult>, String> 
         }
         TestResult { name: scenario.name.to_string(), location: at(scenario.name.span), failures }
     };
-    match only {
-        Some(name) => Ok(vec![run(file.scenario(name)?)]),
-        None => Ok(suite.scenarios.iter().map(run).collect()),
+    if let Some(name) = only {
+        return Ok(vec![run(file.scenario(name)?)]);
     }
+    let exploration = LazyCell::new(|| explore(&file.graph, Effort::Thorough));
+    let prove = |Property { span, claim }: &Property| {
+        let failure = match exploration.prove(claim) {
+            Proof::Holds => None,
+            Proof::Refuted(example) => Some(format!("this run breaks it: {}", example.trace.path())),
+            Proof::Undecided => Some("it can be neither proved nor refuted".to_owned()),
+        };
+        let failures = Vec::from_iter(failure.map(|why| (at(*span), why)));
+        TestResult { name: claim.to_string(), location: at(*span), failures }
+    };
+    Ok(suite.scenarios.iter().map(run).chain(suite.always.iter().map(prove)).collect())
 }

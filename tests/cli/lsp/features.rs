@@ -7,6 +7,7 @@ const TESTS: &str = "\
 scenarios:
   - {name: answered, expect: {path: [triage, reply]}}
   - {name: junk, fixtures: {triage: {verdict: spam}}, expect: {visits: [reply]}}
+always: [{visit: triage, before: reply}, {visit: reply}]
 ";
 const FILES: [(&str, &str); 2] = [("g.yaml", GRAPH), ("g.test.yaml", TESTS)];
 
@@ -70,7 +71,7 @@ fn the_chosen_scenario_decides_hints_and_trace() {
 fn tests_run_on_unsaved_text() {
     let mut editor = editing(&FILES, capable());
     let results = editor.ask("starpath/test", "g.yaml", json!({}))["results"].take();
-    assert_eq!(json!([results[0]["passed"], results[1]["passed"]]), json!([true, false]));
+    assert_eq!([0, 1, 2, 3].map(|at| results[at]["passed"] == true), [true, false, true, false]);
     assert_eq!(results[1]["failures"][0]["location"]["range"], range(2, 72, 77));
     editor.change("g.yaml", 2, range(5, 34, 38), "reply");
     assert_eq!(

@@ -70,5 +70,11 @@ fn an_unhandled_verdict_gets_its_route_or_a_scenario() {
         actions(&workspace, &file, finding.span).into_iter().filter(|it| it.kind == ActionKind::Remedy);
     let changes: Vec<_> = remedies.map(|action| action.change).collect();
     assert!(changes[0].is_new);
-    assert_snapshot!(changed_lines(&changes), @"");
+    assert_snapshot!(changed_lines(&changes), @r#"
+    graph.test.yaml: scenarios:
+    graph.test.yaml:   - name: "unhandled-value: triage"
+    graph.test.yaml:     fixtures: {triage: {verdict: spam}}
+    graph.test.yaml:     expect: {status: done, path: [triage, reply, review]}
+    graph.yaml:   triage: {question: reply, spam: done}
+    "#);
 }
