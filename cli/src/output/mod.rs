@@ -1,6 +1,7 @@
 //! What the commands print. Data goes to stdout; progress and errors go to stderr.
 
 pub(crate) mod audit;
+pub(crate) mod diff;
 mod file;
 pub(crate) mod findings;
 pub(crate) mod log;

@@ -52,3 +52,26 @@ fn is_a_tie(survey: &Survey, winner: Standing, other: Standing) -> bool {
         && survey.exploration.can_fire(other.rule.0)
         && way(winner) != way(other)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn where_field_order_decides_but_not_against_a_default() {
+        check(
+            r#"
+ir_version: 1.0.0
+id: g
+state_schema: {text: str, x: str, y: str, verdict: str}
+nodes: [{id: a, kind: echo}, {id: b, kind: echo}, {id: c, kind: echo}]
+rules:
+- {id: by-x, when: {node: a, x: go}, then: [{kind: goto, target: b}]}
+#      ^^^^ ambiguous-rules: `by-x` and `by-y` both match after `a`, and `by-y` wins only because it tests a field that is declared later (path: a)
+- {id: by-y, when: {node: a, y: go}, then: [{kind: goto, target: c}]}
+- {id: else, when: {node: a}, then: [{kind: goto, target: b}]}
+- {id: end, when: {node: b}, then: [{kind: halt}]}
+"#,
+        );
+    }
+}

@@ -99,3 +99,58 @@ fn unguarded_targets(survey: &Survey, layers: &Layers, router: NodeId) -> Vec<Di
     });
     findings.collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn at_the_last_node_of_the_branch() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes:
+  sort: {kind: classify, labels: [a, b]}
+  first: {kind: echo}
+  second: {kind: echo}
+# ^^^^^^ branch-fallthrough: after `second` the run goes on into `other`, which is another branch of `sort` (path: sort → first → second → other)
+  other: {kind: echo}
+routes: {sort: {a: first, b: other}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_detour_that_feeds_its_sibling_is_fine() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes:
+  sort: {kind: classify, labels: [long, short]}
+  shorten: {kind: summarize}
+  reply: {kind: reason, input: summary}
+routes: {sort: {long: shorten, short: reply}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_target_that_does_not_wait_for_its_router() {
+        check(
+            r#"
+name: w
+steps:
+- {id: ask, type: llm_call, prompt: Hi, output: size}
+- id: route
+  type: router
+  depends_on: [ask]
+  conditions:
+  - {expression: "state.size == 'big'", target: long}
+#                                               ^^^^ branch-fallthrough: `long` does not depend on `route`, so it runs whatever that chooses (path: ask → long)
+  default: short
+- {id: long, type: llm_call, prompt: Hi, depends_on: [ask]}
+- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+"#,
+        );
+    }
+}

@@ -1,5 +1,7 @@
+use std::collections::BTreeSet;
+
 use super::{MOST, Survey};
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic, Span, listing};
 use crate::graph::{NodeId, Rule, RuleId};
 use crate::machine::Transition;
 use crate::rules::Condition;
@@ -37,29 +39,23 @@ fn explain(survey: &Survey, id: RuleId, node: NodeId) -> Option<Diagnostic> {
     let subject = if rule.is_generated { "this route".to_owned() } else { format!("the rule `{}`", rule.id) };
     let finding =
         |span: Span, fault: &str| Diagnostic::new(Code::DeadRule, span, format!("{subject} {fault}"));
-    let loses_to = |winner: RuleId| {
-        let winner = &graph.rules[winner];
-        let name = if winner.is_generated { "an earlier one".to_owned() } else { format!("`{}`", winner.id) };
-        finding(rule.id.span, &format!("never wins: whenever it matches, {name} or another rule goes first"))
-            .with_related(winner.id.span, "this one wins")
-    };
-    if let Some(why) = failure(survey, node) {
-        let is_culprit = why.contains(&format!("`{}`", rule.id));
-        let cause = why.split_once("evaluated: ").map(|(_, cause)| cause).filter(|_| is_culprit);
-        if cause.is_some() || why.contains("evaluated: ") {
-            return Some(
-                survey.at(node, finding(test_span(rule), &format!("cannot be evaluated: {}", cause?))),
-            );
-        }
+    if let Some((culprit, cause)) =
+        failure(survey, node).as_ref().and_then(|why| why.split_once("evaluated: "))
+    {
+        // The rules after one that fails are dead for the same cause.
+        let finding = finding(test_span(rule), &format!("cannot be evaluated: {cause}"));
+        return culprit.contains(&format!("`{}`", rule.id)).then(|| survey.at(node, finding));
     }
-    let matched = survey.paths.visits().find(|(_, visit)| visit.matching.iter().any(|it| it.rule.0 == id));
-    Some(match (matched, plain_cause(rule)) {
-        (Some((_, visit)), _) if let Some(winner) = visit.rule => survey.at(
-            visit.node,
-            loses_to(winner).with_help(
-                "remove it, or narrow the rule that wins; `simulate --explain` tells why that one does",
-            ),
-        ),
+    let mut matches =
+        survey.paths.visits().filter(|(_, visit)| visit.matching.iter().any(|it| it.rule.0 == id)).peekable();
+    Some(match (matches.peek().map(|(_, visit)| *visit), plain_cause(rule)) {
+        (Some(visit), _) if let Some(first) = visit.rule => {
+            let winners: BTreeSet<_> = matches.filter_map(|(_, visit)| visit.rule).collect();
+            let winners = listing(winners.iter().map(|winner| &graph.rules[*winner].id), "or");
+            let finding = finding(rule.id.span, &format!("never wins: whenever it matches, {winners} does"))
+                .with_help("remove it, or narrow the rule that wins; `simulate --explain` tells why it does");
+            survey.at(visit.node, finding.with_related(graph.rules[first].id.span, "this one wins"))
+        }
         (Some(_), _) => finding(rule.id.span, "never routes: a parallel branch always goes on to its join")
             .with_help("move it to the join"),
         (None, Some((span, help))) => finding(span, "never matches").with_help(help),
@@ -129,4 +125,87 @@ fn wrong_case(expression: &Expression, comparison: &Expr) -> Option<(Span, Strin
         (recased != *text)
             .then(|| (expression.span(part), format!("`{method}()` never gives '{text}'; write '{recased}'")))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn one_that_never_matches_or_never_wins() {
+        check(
+            r#"
+ir_version: 1.0.0
+id: g
+state_schema: {text: str, x: str, y: str, verdict: str}
+nodes: [{id: a, kind: echo}, {id: b, kind: echo}, {id: c, kind: echo}]
+rules:
+- {id: start, when: (initial-fact), then: [{kind: goto, target: b}]}
+#                   ^^^^^^^^^^^^^^ dead-rule: the rule `start` never matches
+- {id: both, when: '(node-id (id a)) (x (value "1")) (x (value "2"))', then: [{kind: halt}]}
+#                                    ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ dead-rule: the rule `both` never matches, whatever the inputs and results
+- {id: stop, when: {node: c}, then: [{kind: halt}]}
+- {id: back, when: {node: c, x: again}, then: [{kind: goto, target: a}]}
+#      ^^^^ dead-rule: the rule `back` never wins: whenever it matches, `stop` does (path: a → b → c)
+"#,
+        );
+    }
+
+    #[test]
+    fn one_that_the_path_rules_out() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes: {sort: {kind: classify, labels: [a, b]}, next: {kind: echo}}
+routes:
+  sort: {b: done}
+  next: {b: sort}
+#        ^ dead-rule: this route never matches, whatever the inputs and results
+"#,
+        );
+    }
+
+    #[test]
+    fn a_score_is_at_most_one() {
+        check(
+            r#"
+state: {text: str, score: str}
+nodes: {review: {kind: judge, rubric: Good, input: text}}
+routes:
+  review: [{if: score >= 8, to: done}]
+#               ^^^^^^^^^^ dead-rule: this route never matches, whatever the inputs and results
+"#,
+        );
+    }
+
+    #[test]
+    fn capitals_after_lower() {
+        check(
+            r#"
+name: w
+steps:
+- {id: ask, type: llm_call, prompt: Hi, output: size}
+- id: route
+  type: router
+  depends_on: [ask]
+  conditions:
+  - {expression: "state.size.lower() == 'Big'", target: long}
+#                                       ^^^^^ dead-rule: this route never matches
+  default: short
+- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_default_after_all_cases_is_fine() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes: {sort: {kind: classify, labels: [a, b]}}
+routes: {sort: [{if: verdict == 'a', to: done}, {if: verdict == 'b', to: sort}, {to: done}]}
+"#,
+        );
+    }
 }

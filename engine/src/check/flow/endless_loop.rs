@@ -84,3 +84,46 @@ fn finding(survey: &Survey, state: usize) -> Option<Diagnostic> {
     let entry: &MoveId = round.iter().filter(|id| paths.is_certain(**id)).min()?;
     survey.through(*entry, paths.moves[*entry].visits.first()?.node, finding)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn on_a_field_that_the_loop_never_changes() {
+        check(
+            r#"
+state: {n: int}
+nodes: {a: {kind: echo}, b: {kind: echo}}
+routes:
+  b: [{if: n < 3, to: a}]
+#                     ^ endless-loop: no result leads out of the loop a → b → a (path: a → b → a)
+"#,
+        );
+    }
+
+    #[test]
+    fn the_outer_loop_is_named_when_the_inner_one_ends() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes: {a: {kind: echo}, review: {kind: judge, rubric: Good, input: text}, b: {kind: echo}}
+routes:
+  review: {fail: review}
+  b: a
+#    ^ endless-loop: no result leads out of the loop a → review → b → a (path: a)
+"#,
+        );
+    }
+
+    #[test]
+    fn a_counter_or_a_person_ends_a_loop() {
+        check(
+            r#"
+state: {text: str}
+nodes: {a: {kind: echo}, chat: {kind: interrupt, prompt: More}}
+routes: {a: [{if: visits.a < 5, to: a}], chat: chat}
+"#,
+        );
+    }
+}

@@ -46,3 +46,28 @@ fn fix(graph: &Graph, node: NodeId) -> Option<Fix> {
     };
     Some(Fix { title: format!("End the run after `{name}`"), edits: vec![edit?] })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn only_where_no_rule_ends_the_run() {
+        check(
+            r#"
+ir_version: 1.0.0
+id: g
+state_schema: {text: str, x: str, y: str, verdict: str}
+nodes:
+- {id: a, kind: echo}
+- {id: stop, kind: halt}
+#                  ^^^^ halt-continues: a `halt` node stops nothing: after `stop` the run goes on to `end` (path: a → stop → end) (fix: - {id: r-stop-halt, when: {node: stop}, then: [{kind: halt}]})
+- {id: end, kind: halt}
+- {id: b, kind: echo}
+rules:
+- {id: r, when: {node: a, x: go}, then: [{kind: goto, target: b}]}
+- {id: s, when: {node: end}, then: [{kind: halt}]}
+"#,
+        );
+    }
+}

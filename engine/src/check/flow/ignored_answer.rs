@@ -153,3 +153,47 @@ fn unguarded_tools(survey: &Survey, layers: &Layers) -> Vec<Diagnostic> {
     });
     findings.take(MOST).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn a_choice_that_is_overwritten_unread() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes:
+  ask: {kind: interrupt, prompt: Send, choices: [send, drop]}
+#                                      ^^^^^^^ ignored-answer: the run goes on alike whatever the answer at `ask`: nothing reads `verdict` after it (path: ask)
+  review: {kind: judge, rubric: Good, input: text}
+routes: {review: {fail: ask}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_choice_that_a_later_node_routes_on_is_fine() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes: {ask: {kind: interrupt, prompt: Send, choices: [send, drop]}, a: {kind: echo}, b: {kind: echo}}
+routes: {a: {drop: done}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_tool_behind_a_gate_that_only_a_prompt_reads() {
+        check(
+            r#"
+name: w
+steps:
+- {id: gate, type: approval_gate, output: decision}
+#      ^^^^ ignored-answer: `save` runs even if `gate` is rejected: the decision is read, but by no router (path: gate → save)
+- {id: log, type: llm_call, depends_on: [gate], prompt: '{state.decision}'}
+- {id: save, type: tool, depends_on: [gate], tool_name: file_write, tool_args: {path: a, content: b}}
+"#,
+        );
+    }
+}

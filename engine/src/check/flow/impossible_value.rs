@@ -165,3 +165,63 @@ fn in_comparison(expression: &Expression, expr: &Expr, visit: &mut impl FnMut(&F
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn in_a_route_with_nothing_that_follows_from_it() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes: {review: {kind: judge, rubric: Good, input: text}, redo: {kind: echo}, publish: {kind: echo}}
+routes:
+  review: {fail: redo, passed: publish}
+#                      ^^^^^^ impossible-value: `review` never gives `passed`, only `pass` or `fail` (fix: pass)
+  redo: done
+"#,
+        );
+    }
+
+    #[test]
+    fn in_clips_and_in_an_if() {
+        check(
+            r#"
+ir_version: 1.0.0
+id: g
+state_schema: {text: str, x: str, y: str, verdict: str}
+nodes: [{id: a, kind: classify, config: {labels: [grant, deny]}}]
+rules:
+- id: r
+  when: >-
+    (node-id (id a))
+    (verdict (value "Grant"))
+#                    ^^^^^ impossible-value: `a` never gives `Grant`, only `grant` or `deny` (fix: grant)
+  then: [{kind: halt}]
+- {id: s, when: {node: a, if: "verdict in ['deny', 'maybe']"}, then: [{kind: halt}]}
+#                                                  ^^^^^^^ impossible-value: `a` never gives `maybe`, only `grant` or `deny`
+"#,
+        );
+    }
+
+    #[test]
+    fn of_a_gate() {
+        check(
+            r#"
+name: w
+steps:
+- {id: gate, type: approval_gate, output: decision}
+- id: route
+  type: router
+  depends_on: [gate]
+  conditions:
+  - {expression: "state.decision == 'approve'", target: long}
+#                                    ^^^^^^^ impossible-value: `gate` never gives `approve`, only `approved` or `rejected` (fix: approved)
+  default: short
+- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+"#,
+        );
+    }
+}

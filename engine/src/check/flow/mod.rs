@@ -68,9 +68,12 @@ fn run(subject: &Subject, lints: &[Lint], out: &mut Vec<Diagnostic>) {
 fn leaves_routes_in_doubt(graph: &Graph, finding: &Diagnostic) -> bool {
     match finding.code {
         _ if !finding.is_error() => false,
-        Code::InvalidId | Code::UnknownTool | Code::UnknownFile | Code::BadArguments | Code::NotPortable => {
-            false
-        }
+        Code::InvalidId
+        | Code::UnknownTool
+        | Code::UnknownFile
+        | Code::UnknownPack
+        | Code::BadArguments
+        | Code::NotPortable => false,
         Code::BadTemplate | Code::UnknownField | Code::TypeMismatch => {
             let is_about_verdicts = finding.message.contains("`verdict`");
             is_about_verdicts || graph.rules.iter().any(|rule| rule.span.contains(finding.span))
@@ -78,3 +81,6 @@ fn leaves_routes_in_doubt(graph: &Graph, finding: &Diagnostic) -> bool {
         _ => true,
     }
 }
+
+#[cfg(test)]
+mod tests;

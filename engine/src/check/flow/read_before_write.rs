@@ -150,3 +150,57 @@ fn finding(survey: &Survey, reader: NodeId, place: &Place, name: &Name, writers:
     let finding = Diagnostic::new(Code::ReadBeforeWrite, name.span, message).with_help(help);
     survey.at(reader, finding.with_related(writer.span, "written here"))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn on_another_branch_but_not_on_a_first_pass() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes:
+  sort: {kind: classify, labels: [a, b], input: answer}
+  shorten: {kind: summarize}
+  reply: {kind: reason, input: summary}
+#                              ^^^^^^^ read-before-write: `reply` reads `summary`, but no run gets there after `shorten` has written it (path: sort → reply)
+  again: {kind: judge, rubric: Good, input: text}
+routes: {sort: {a: shorten, b: reply}, shorten: done, again: {fail: sort}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_default_or_a_rewrite_in_place_makes_an_input() {
+        check(
+            r#"
+state: {text: str, summary: {default: none yet}}
+nodes:
+  a: {kind: template, template: '{text} {summary}', out: text}
+  b: {kind: summarize}
+"#,
+        );
+    }
+
+    #[test]
+    fn the_result_of_the_other_arm() {
+        check(
+            r#"
+name: w
+steps:
+- {id: ask, type: llm_call, prompt: Hi, output: size}
+- id: route
+  type: router
+  depends_on: [ask]
+  conditions:
+  - {expression: "state.size == 'big'", target: long}
+  default: short
+- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: save, type: llm_call, depends_on: [long], prompt: '{state.steps.short.output}'}
+#                                                                      ^^^^^ read-before-write: `save` reads the result of `short`, but no run gets there after that step (path: ask → route → long → save)
+"#,
+        );
+    }
+}

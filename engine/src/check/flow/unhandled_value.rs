@@ -68,3 +68,50 @@ fn without_default(survey: &Survey, router: NodeId) -> Option<Diagnostic> {
     let finding = Diagnostic::new(Code::UnhandledValue, name.span, message).with_help("add `default: STEP`");
     survey.through(id, router, finding)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn a_label_that_falls_into_another_branch() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes: {sort: {kind: classify, labels: [a, b, c, d]}, reply: {kind: echo}}
+routes:
+  sort: {a: reply, b: done}
+# ^^^^ unhandled-value: `sort` has no route for `c` or `d`, which falls into `reply`, the branch for `a` (path: sort → reply)
+"#,
+        );
+    }
+
+    #[test]
+    fn falling_on_to_a_node_of_no_other_branch_is_fine() {
+        check(
+            r#"
+state: {text: str, answer: str, summary: str, verdict: str}
+nodes: {draft: {kind: echo}, review: {kind: judge, rubric: Good, input: text}, send: {kind: echo}}
+routes: {review: {fail: draft}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_router_with_no_default() {
+        check(
+            r#"
+name: w
+steps:
+- {id: ask, type: llm_call, prompt: Hi, output: size}
+- id: route
+#     ^^^^^ unhandled-value: `route` has no `default`, so the run fails when none of its conditions holds (path: ask → route)
+  type: router
+  depends_on: [ask]
+  conditions:
+  - {expression: "state.size == 'big'", target: long}
+- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
+"#,
+        );
+    }
+}

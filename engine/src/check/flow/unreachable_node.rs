@@ -82,3 +82,44 @@ fn help(survey: &Survey, node: NodeId) -> String {
         None => "the routers before it never choose all that it depends on".into(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn once_for_all_that_lies_behind_it() {
+        check(
+            r#"
+state: {text: str}
+nodes:
+  a: {kind: echo}
+  b: {kind: echo}
+# ^ unreachable-node: no run reaches `b`, nor `c` behind it
+  c: {kind: echo}
+routes: {a: done}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_step_that_its_router_never_chooses() {
+        check(
+            r#"
+name: w
+steps:
+- {id: ask, type: llm_call, prompt: Hi, output: size}
+- id: route
+  type: router
+  depends_on: [ask]
+  conditions:
+  - {expression: "state.size == 'big'", target: long}
+  default: short
+- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: log, type: llm_call, prompt: Hi, depends_on: [route]}
+#      ^^^ unreachable-node: no run reaches `log`
+"#,
+        );
+    }
+}

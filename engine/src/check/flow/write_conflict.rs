@@ -69,3 +69,45 @@ fn finding(survey: &Survey, id: MoveId, [earlier, later]: [Write; 2]) -> Option<
         .with_related(earlier.span, "the other write");
     survey.through(id, later.node, finding)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::check;
+
+    #[test]
+    fn in_parallel_branches_but_not_in_a_race() {
+        check(
+            r#"
+ir_version: 1.0.0
+id: g
+state_schema: {text: str, x: str, y: str, verdict: str}
+nodes:
+- {id: a, kind: template, config: {template: A, out: x}}
+- {id: b, kind: template, config: {template: B, out: x}}
+#                                                    ^ write-conflict: `a` and `b` run side by side and both write `x`, so the result of `a` is lost (path: b)
+- {id: c, kind: template, config: {template: C, out: y}}
+- {id: d, kind: template, config: {template: D, out: y}}
+parallel: [{targets: [a, b]}, {targets: [c, d], strategy: race}]
+"#,
+        );
+    }
+
+    #[test]
+    fn arms_that_exclude_each_other_are_fine() {
+        check(
+            r#"
+name: w
+steps:
+- {id: ask, type: llm_call, prompt: Hi, output: size}
+- id: route
+  type: router
+  depends_on: [ask]
+  conditions:
+  - {expression: "state.size == 'big'", target: long}
+  default: short
+- {id: long, type: llm_call, prompt: Hi, depends_on: [route], output: notes}
+- {id: short, type: llm_call, prompt: Hi, depends_on: [route], output: notes}
+"#,
+        );
+    }
+}

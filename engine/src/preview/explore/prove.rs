@@ -1,6 +1,6 @@
 //! Proves a claim about every run, or finds a run that breaks it.
 
-use super::search::{Budget, Strategy, search};
+use super::search::{Budget, Mode, search};
 use super::slice::Slicer;
 use super::{Example, Exploration, Lead, Move, Next, Paths, explore};
 use crate::diagnostic::Name;
@@ -98,21 +98,18 @@ impl Exploration<'_> {
             return refuted;
         }
         let slicer = Slicer::new(model, layers);
-        let scope = match property {
+        let extent = match property {
             Property::NeverBoth(first, second) => slicer.around(&[first, second]),
             Property::Visit { node, before: None } => slicer.around(&[node]),
             Property::Visit { node, before: Some(before) } => {
                 // A failure may skip `node` and not `before`.
-                let (mut scope, awaited) = (slicer.around(&[node, before]), layers.ancestors([before], 0));
-                scope.fallible = layers.ancestors([node], 0);
-                scope.fallible.retain(|step| layers.continues_after_failure || !awaited.contains(step));
-                scope
+                let (mut extent, awaited) = (slicer.around(&[node, before]), layers.ancestors([before], 0));
+                extent.fallible = layers.ancestors([node], 0);
+                extent.fallible.retain(|step| layers.continues_after_failure || !awaited.contains(step));
+                extent
             }
         };
-        self.decide_on(
-            &search(model, &scope, Strategy::Exhaust, &mut Budget::new(graph, self.effort)),
-            property,
-        )
+        self.decide_on(&search(model, &extent, Mode::Exhaust, &mut Budget::new(graph, self.effort)), property)
     }
 
     fn decide_on(&self, paths: &Paths, property: Property) -> Proof {

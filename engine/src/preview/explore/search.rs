@@ -7,7 +7,7 @@ use super::Effort;
 use super::choices::Choices;
 use super::model::Model;
 use super::paths::{Move, Next, Paths, Visit};
-use super::play::{Scope, Situation, play};
+use super::play::{Extent, Situation, play};
 use super::values::Solver;
 use crate::graph::{Flow, Graph, NodeId};
 
@@ -20,7 +20,7 @@ const BREADTH: usize = 256;
 pub(super) struct Budget(usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Strategy {
+pub(super) enum Mode {
     Exhaust,
     /// Where the branches of a workflow multiply, follow only those that show something new.
     Survey,
@@ -51,9 +51,9 @@ impl Budget {
     }
 }
 
-pub(super) fn search(model: &Model, scope: &Scope, strategy: Strategy, budget: &mut Budget) -> Paths {
+pub(super) fn search(model: &Model, extent: &Extent, mode: Mode, budget: &mut Budget) -> Paths {
     let graph = model.graph();
-    let first = match Situation::first(model, scope) {
+    let first = match Situation::first(model, extent) {
         Ok(first) => first,
         Err(to) => {
             let only = Move {
@@ -67,7 +67,7 @@ pub(super) fn search(model: &Model, scope: &Scope, strategy: Strategy, budget: &
             return Paths::new(vec![only], 1, true);
         }
     };
-    let is_survey = strategy == Strategy::Survey && matches!(graph.flow, Flow::Layers(_));
+    let is_survey = mode == Mode::Survey && matches!(graph.flow, Flow::Layers(_));
     let marks = |count: usize| vec![false; if is_survey { count } else { 0 }];
     let mut search = Search {
         situations: IndexSet::from_iter([first]),
@@ -85,7 +85,7 @@ pub(super) fn search(model: &Model, scope: &Scope, strategy: Strategy, budget: &
             if budget.is_spent() {
                 return Paths::new(moves, search.situations.len(), false);
             }
-            let played = play(model, scope, &mut solver, &mut choices, &search.situations[from]);
+            let played = play(model, extent, &mut solver, &mut choices, &search.situations[from]);
             budget.spend(played.work);
             let to = played.next.map_or_else(|end| end, |next| search.admit(next, &played.visits));
             moves.push(Move {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::model::Model;
-use super::play::Scope;
+use super::play::Extent;
 use super::values::Var;
 use crate::graph::{Layers, NodeId};
 
@@ -23,7 +23,7 @@ impl<'a> Slicer<'a> {
     }
 
     /// `goals`, what they depend on, and the steps that write what the routers among all these read.
-    pub(super) fn around(&self, goals: &[NodeId]) -> Scope {
+    pub(super) fn around(&self, goals: &[NodeId]) -> Extent {
         let (plan, depth) = (&self.model.plans[0], &self.layers.depth);
         let mut pending: Vec<_> = goals.iter().copied().filter(|goal| depth[*goal] != usize::MAX).collect();
         let mut slice =
@@ -46,6 +46,6 @@ impl<'a> Slicer<'a> {
             }
         }
         slice.iter_mut().for_each(|layer| layer.sort_unstable());
-        Scope { slice: Some(slice.into()), ..Scope::default() }
+        Extent { slice: Some(slice.into()), ..Extent::default() }
     }
 }

@@ -188,8 +188,10 @@ impl<'g> Reader<'_, 'g> {
         }
         let known = paths.len();
         paths.extend(state.mirrors().fields(name).cloned().map(FieldPath::field));
+        let packs = &self.graph.packs;
+        let may_be_a_packs = paths.len() == known && packs.mounts.iter().any(|mount| mount.fault.is_some());
         let is_from_outside =
-            name == TOOL_CALL_FACT || name == TOOL_RESULT_FACT || self.graph.packs.rules.asserts(name);
+            name == TOOL_CALL_FACT || name == TOOL_RESULT_FACT || packs.rules.asserts(name) || may_be_a_packs;
         let is_asserted = is_from_outside || self.asserted_facts.contains(name.as_str());
         if paths.len() == known && state.openness != Openness::Closed && name != "initial-fact" {
             // It may be a field that could not be found, and one that is not there at all is not tried.

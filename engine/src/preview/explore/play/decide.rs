@@ -26,7 +26,7 @@ impl<'g> Play<'_, '_, 'g> {
         place: &Place<'g>,
         outcomes: &[(NodeId, Outcome)],
     ) -> Machine<'g> {
-        let supposition = Supposition { slice: self.scope.slice.clone(), ..Supposition::default() };
+        let supposition = Supposition { slice: self.extent.slice.clone(), ..Supposition::default() };
         let mut setup =
             Setup { state: Map::default(), facts: place.facts.iter().cloned().collect(), supposition };
         for (index, (node, outcome)) in outcomes.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Plays one round on the real machine, with one choice of results.
 
 mod decide;
+mod fortune;
 mod write;
 
 use std::collections::BTreeMap;
@@ -11,13 +12,11 @@ use super::choices::Choices;
 use super::model::{Model, Plan};
 use super::paths::{Giver, Next, Note, Visit};
 use super::values::{KnowledgeId, Solver, Var, Variable};
-use crate::catalog::KindId;
-use crate::graph::{Flow, NodeId, RuleId, Strategy, timeout_target};
-use crate::machine::{Command, Ending, Machine, Outcome, Output, Position, Slice, Step, Transition};
-use crate::preview::assume::with_tool_facts;
-use crate::preview::{ERROR_KEY, TIMEOUT_KEY, assumed_output};
-use crate::rules::{Fact, TOOL_CALL_FACT, TOOL_RESULT_FACT};
-use crate::value::{Str, Value};
+use crate::graph::{Flow, Graph, NodeId, RuleId, Strategy, timeout_target};
+use crate::machine::{Command, Ending, Machine, Output, Position, Slice, Step};
+use crate::rules::Fact;
+use crate::value::Str;
+use fortune::{Fortune, timeout};
 
 /// All that the rest of a run depends on.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -36,7 +35,7 @@ pub(super) struct Place<'g> {
 
 /// The part of a workflow that a search is about.
 #[derive(Default)]
-pub(super) struct Scope {
+pub(super) struct Extent {
     pub(super) slice: Option<Slice>,
     /// Steps whose failure matters to the question at hand.
     pub(super) fallible: FxHashSet<NodeId>,
@@ -53,7 +52,7 @@ pub(super) struct Played<'g> {
 
 struct Play<'p, 'm, 'g> {
     model: &'m Model<'g>,
-    scope: &'p Scope,
+    extent: &'p Extent,
     solver: &'p mut Solver<'m>,
     choices: &'p mut Choices,
     known: BTreeMap<Var, KnowledgeId>,
@@ -68,16 +67,6 @@ struct Play<'p, 'm, 'g> {
     question_timed_out: Option<bool>,
 }
 
-/// How a node's work ends.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fortune {
-    Succeeds,
-    Fails,
-    TimesOut,
-    /// Others won the race.
-    Abandoned,
-}
-
 /// What became of one version of the graph.
 struct Side<'g> {
     next: Result<Place<'g>, Next>,
@@ -87,14 +76,14 @@ struct Side<'g> {
 
 pub(super) fn play<'m, 'g>(
     model: &'m Model<'g>,
-    scope: &Scope,
+    extent: &Extent,
     solver: &mut Solver<'m>,
     choices: &mut Choices,
     situation: &Situation<'g>,
 ) -> Played<'g> {
     let play = Play {
         model,
-        scope,
+        extent,
         solver,
         choices,
         known: situation.known.clone(),
@@ -156,30 +145,6 @@ impl<'g> Play<'_, '_, 'g> {
         Played { next, visits, notes: self.notes, is_guess: self.is_guess, work }
     }
 
-    fn fortunes(&mut self, position: &Position) -> Vec<(NodeId, Fortune)> {
-        let (plan, nodes) = (&self.model.plans[0], &position.nodes);
-        let mut needed = if let Strategy::First(count) = position.strategy() { count } else { nodes.len() };
-        let fortunes = nodes.iter().enumerate().map(|(index, &node)| {
-            self.choices.focus(index);
-            let may_fail = plan.results[node].may_fail || self.scope.fallible.contains(&node);
-            // To a preview, losing a race is failing, so that the next branch wins.
-            let may_lose = matches!(position.strategy(), Strategy::First(_)) && nodes.len() - index > needed;
-            let may_time_out = nodes.len() == 1 && plan.graph.nodes[node].timeout_target().is_some();
-            let (fortune, fixture) = match () {
-                () if needed == 0 => (Fortune::Abandoned, None),
-                () if (may_fail || may_lose) && self.choices.maybe() => {
-                    (Fortune::Fails, Some(Value::map([(ERROR_KEY, "it failed".into())])))
-                }
-                () if may_time_out && self.choices.maybe() => (Fortune::TimesOut, Some(timeout())),
-                () => (Fortune::Succeeds, None),
-            };
-            needed -= usize::from(fortune == Fortune::Succeeds);
-            self.notes.extend(fixture.map(|it| Note::Fixture(Giver { node, is_question: false }, it)));
-            (node, fortune)
-        });
-        fortunes.collect()
-    }
-
     /// Has the machine of one version finish the round.
     fn run(&mut self, plan: &Plan<'g>, place: &Place<'g>, fortunes: &[(NodeId, Fortune)]) -> Side<'g> {
         let (graph, first) = (plan.graph, self.model.graph());
@@ -215,26 +180,6 @@ impl<'g> Play<'_, '_, 'g> {
         Side { next: next.ok_or(if has_failed { Next::Failed } else { Next::Done }), steps, asked }
     }
 
-    /// The values that a node gives are in the supposed state already, so its output is empty.
-    fn outcome(&self, plan: &Plan, node: NodeId, fortune: Fortune) -> Option<Outcome> {
-        let node = &plan.graph.nodes[node];
-        let is_read = |fact: &str| self.model.variables.find(&Variable::Facts(fact.into())).is_some();
-        Some(match fortune {
-            Fortune::Abandoned => return None,
-            Fortune::Fails => Err(String::new().into()),
-            Fortune::TimesOut => {
-                Ok(Output { jump: node.timeout_target().map(|it| it.text), ..Output::default() })
-            }
-            Fortune::Succeeds
-                if node.kind.id == KindId::Tool && (is_read(TOOL_CALL_FACT) || is_read(TOOL_RESULT_FACT)) =>
-            {
-                let facts = with_tool_facts(node, assumed_output(plan.graph, node).value).facts;
-                Ok(Output { facts, ..Output::default() })
-            }
-            Fortune::Succeeds => Ok(Output::default()),
-        })
-    }
-
     /// Forgets what no later condition reads.
     fn situation(&mut self, mut places: Vec<Place<'g>>) -> Situation<'g> {
         let Model { plans, variables, .. } = self.model;
@@ -252,9 +197,9 @@ impl<'g> Play<'_, '_, 'g> {
 
 impl<'g> Situation<'g> {
     /// Where every run begins, or else how all of them end at once.
-    pub(super) fn first(model: &Model<'g>, scope: &Scope) -> Result<Self, Next> {
+    pub(super) fn first(model: &Model<'g>, extent: &Extent) -> Result<Self, Next> {
         let start = |plan: &Plan<'g>| {
-            Machine::first_position(plan.graph, scope.slice.clone())
+            Machine::first_position(plan.graph, extent.slice.clone())
                 .map(|position| Place { position, facts: Vec::new() })
         };
         let places: Vec<_> = model.plans.iter().filter_map(start).collect();
@@ -270,16 +215,8 @@ impl<'g> Situation<'g> {
 }
 
 /// The next round, in a form that two versions share.
-fn names<'g>(graph: &'g crate::graph::Graph, place: &Place) -> (Vec<&'g str>, Strategy) {
+fn names<'g>(graph: &'g Graph, place: &Place) -> (Vec<&'g str>, Strategy) {
     let mut names: Vec<_> = place.position.nodes.iter().map(|node| graph.nodes[*node].id.as_str()).collect();
     names.sort_unstable();
     (names, place.position.strategy())
-}
-
-fn timeout() -> Value {
-    Value::map([(TIMEOUT_KEY, true.into())])
-}
-
-fn has_failed(step: &Step) -> bool {
-    step.transition == Transition::Fail
 }

@@ -1,9 +1,9 @@
 //! Gives the variables what the nodes of a round wrote.
 
-use super::{Fortune, Play, has_failed};
+use super::{Fortune, Play};
 use crate::catalog::{Effect, VERDICT};
 use crate::graph::{NodeId, RuleId};
-use crate::machine::Step;
+use crate::machine::{Step, Transition};
 use crate::preview::explore::model::{Gives, Results};
 use crate::preview::explore::paths::{Giver, Note};
 use crate::preview::explore::values::{KnowledgeId, Var, Variable};
@@ -24,7 +24,7 @@ impl Play<'_, '_, '_> {
                 let count = self.solver.exactly((count + 1).min(model.variables.ceiling(var)).into());
                 changes.push((var, Some(count)));
             }
-            if step.is_some_and(has_failed) {
+            if step.is_some_and(|step| step.transition == Transition::Fail) {
                 let statuses = results.writes.iter().filter(|write| write.gives == Gives::Status);
                 changes.extend(statuses.map(|write| (write.var, Some(self.solver.exactly("failed".into())))));
             } else if fortune == Fortune::Succeeds {

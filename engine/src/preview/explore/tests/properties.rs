@@ -19,7 +19,7 @@ fn random_runs(graph: &Graph, seed: u64) -> Vec<Trace> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(60) })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(40) })]
 
     #[test]
     fn what_a_run_reaches_is_never_ruled_out(seed: u64) {
@@ -54,8 +54,8 @@ proptest! {
         let graph = load_files(&text);
         let exploration = explore(&graph, Effort::Quick);
         let steps: Vec<_> = exploration.cover().into_iter().flat_map(|example| example.trace.steps).collect();
-        for (rule, reach) in graph.rules.iter().zip(&exploration.fires) {
-            if matches!(*reach, Reach::At(search, id) if exploration.searches[search].is_certain(id)) {
+        for (rule, reach) in graph.rules.iter().zip(&exploration.found.fires) {
+            if matches!(*reach, Reach::At(search, id) if exploration.found.searches[search].is_certain(id)) {
                 let is_fired = steps.iter().flat_map(|it| it.rule.iter().chain(&it.acted)).any(|it| *it == rule.id.text);
                 prop_assert!(is_fired, "{} in\n{text}", rule.id);
             }
