@@ -132,3 +132,13 @@ fn code_runs_apart_from_the_project() {
         .out();
     assert_eq!([&out["stdout"], &out["exit_code"]], [&json!("[]\n"), &json!(1)]);
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn a_replay_needs_neither_python_nor_its_flag() {
+    let graph = format!("{STATE}nodes: {{a: {{kind: 'nodes:Count'}}}}");
+    let project = Project::new(&[("nodes.py", NODES), ("g.yaml", &graph)]);
+    let id = project.start("g.yaml --allow exec");
+    project.write("nodes.py", "");
+    assert_eq!(project.run(&format!("replay {id} --json")).exits(0).json()["state"]["n"], 1);
+}

@@ -1,3 +1,5 @@
+mod task;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, bail};
@@ -63,6 +65,9 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     view: ViewArgs,
+
+    #[command(flatten)]
+    task: task::TaskArgs,
 }
 
 pub(super) fn execute(mut args: Args) -> Result<Exit> {
@@ -71,8 +76,8 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
         Some(path) if is_yaml(&path) => bail!("{} is YAML, and cannot be the journal", path.display()),
         path => args.place.store.db = path.or(args.place.store.db),
     }
-    let path = args.graph.take().context("name the graph to run, as in `starpath run graph.yaml`")?;
-    if args.inspect {
+    let path = args.task.graph(args.graph.take())?;
+    if let Some(path) = path.clone().filter(|_| args.inspect) {
         let (inputs, max_visits, json) = (args.inputs, args.max_visits, args.view.open()?.is_json());
         return simulate::execute(simulate::Args {
             graph: path,
@@ -84,20 +89,26 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
         });
     }
     match args.place.resolve()? {
-        Place::Server(client) => block_on(args.on_server(&client, &path.to_string_lossy())),
+        Place::Server(client) => {
+            let path =
+                path.context("a prompt works on the files here, not on a server; pass `--env local`")?;
+            block_on(args.on_server(&client, &path.to_string_lossy()))
+        }
         Place::Local(_) if args.detach && args.open => {
             bail!("a detached run has no server to show it; look at it with `starpath runs ID --open`")
         }
         Place::Local(_) if args.detach && !args.detached => detached::spawn(),
-        Place::Local(store) => args.here(&path, &store),
+        Place::Local(store) => args.here(path.as_deref(), &store),
     }
 }
 
 impl Args {
-    fn here(self, path: &Path, store: &StoreArgs) -> Result<Exit> {
-        let program = args::load(path)?;
+    fn here(self, path: Option<&Path>, store: &StoreArgs) -> Result<Exit> {
+        let program = path.map_or_else(|| self.task.program(&self.world), args::load)?;
         require_runnable(&program.graph, self.no_check)?;
-        let (inputs, world) = (self.inputs.read(&program.graph.state)?, self.world.world(&program.graph)?);
+        let mut inputs = self.inputs.read(&program.graph.state)?;
+        inputs.extend(self.task.inputs(&program.graph.state)?);
+        let world = self.world.world(&program.graph)?;
         let (mut view, mut viewer) = (self.view.open()?, None);
         let report = block_on(async {
             let mut execution = begin(program, &inputs, self.max_visits, &world, store).await?;
@@ -117,7 +128,7 @@ impl Args {
             follow(Local::new(execution, &world), &view).await
         })?;
         viewer.map_or(Ok(()), Viewer::wait)?;
-        Ok(report.run.status.into())
+        self.task.exit(&report)
     }
 
     async fn on_server(self, client: &Client, name: &str) -> Result<Exit> {

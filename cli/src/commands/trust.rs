@@ -1,6 +1,8 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Error, Result};
+use serde::de::IgnoredAny;
 use starpath_engine::runtime::world::tools::{Project, TrustStore};
 use starpath_engine::sources::{SETTINGS_FILE, Sources, resolve};
 
@@ -34,11 +36,21 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         output::print_line(format_args!("{} is not trusted", file.path.display()))?;
         return Ok(Exit::Done);
     }
-    let grants = project.grants().map_err(Error::msg)?;
+    let effects = effects(&project).map_err(Error::msg)?;
     store.add(file).with_context(unwritable)?;
     output::print_line(format_args!("{} is trusted until it changes", file.path.display()))?;
-    for grant in grants {
-        output::print_line(inert(&format!("  allows {grant}")))?;
+    for effect in effects {
+        output::print_line(format_args!("  {}", inert(&effect)))?;
     }
     Ok(Exit::Done)
+}
+
+/// The parts of the settings that count once they are trusted.
+fn effects(project: &Project) -> Result<Vec<String>, String> {
+    let mut effects: Vec<_> = project.grants()?.iter().map(|grant| format!("allows {grant}")).collect();
+    for section in ["providers", "tools", "mcp"] {
+        let entries: BTreeMap<String, IgnoredAny> = project.settings.section(section)?;
+        effects.extend(entries.keys().map(|name| format!("sets {section}.{name}")));
+    }
+    Ok(effects)
 }

@@ -1,10 +1,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::names::{self, Mention};
 use super::workspace::Tracker;
 use super::{Location, Preview, Workspace, fixture_files};
+use crate::catalog::Toolbox;
 use crate::check::{self, Policy, Report};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::formats;
@@ -90,6 +91,11 @@ impl File {
 
     pub fn is_graph(&self) -> bool {
         self.content == Content::Graph
+    }
+
+    pub(super) fn toolbox(&self) -> &Toolbox {
+        static BUILT_IN: LazyLock<Toolbox> = LazyLock::new(Toolbox::default);
+        self.policy.as_ref().map_or(&BUILT_IN, |policy| &policy.toolbox)
     }
 
     pub(super) fn uses(&self, path: &Path) -> bool {

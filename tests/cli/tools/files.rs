@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use crate::model_server::{ModelServer, on};
 use crate::support::Project;
 
 #[test]
@@ -132,4 +133,19 @@ fn an_invoked_graph_runs_inside_the_run() {
         project.call("std.graph_invoke", json!({"graph": "child.yaml", "inputs": {"name": "Ada"}}), "").out();
     assert_eq!(out["final_state"]["hello"], "Hi Ada");
     project.call("std.graph_invoke", json!({"graph": "g.yaml"}), "").exits(1).says("levels deep");
+}
+
+#[test]
+fn a_model_may_invoke_two_graphs_from_one_node() {
+    let invoke = |name| json!({"graph": "read.yaml", "inputs": {"name": name}});
+    let model = ModelServer::new([
+        on("first").once().call("std_graph_invoke", invoke("b")),
+        on("start").call("std_graph_invoke", invoke("a")),
+    ]);
+    let child = "state: {name: str, tool_result: dict}\nnodes: {r: {kind: tool, tool: std.file_read, inputs: {path: name}}}";
+    let graph = "state: {question: str, answer: str}\nnodes: {ask: {kind: react, tools: [std.graph_invoke]}}";
+    let project = Project::new(&[("g.yaml", graph), ("read.yaml", child), ("a", "first"), ("b", "second")]);
+    let result = model.run(&project, "run g.yaml -i question=start --json").exits(0).json();
+    assert!(result["state"]["answer"].as_str().unwrap().contains("second"), "{result}");
+    project.run(&format!("replay {}", result["run_id"].as_str().unwrap())).exits(0);
 }

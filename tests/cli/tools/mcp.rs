@@ -15,7 +15,7 @@ fn project() -> Project {
 
 #[test]
 fn a_server_is_not_started_until_it_is_trusted() {
-    project().call("calc.add", json!({"a": 1}), "--no-check").exits(2).says("starpath trust");
+    project().call("calc.add", json!({"a": 1}), "").exits(2).says("starpath trust");
     project().run("tools").exits(2).says("the MCP server `calc` comes from");
 }
 
@@ -23,10 +23,7 @@ fn a_server_is_not_started_until_it_is_trusted() {
 #[ignore = "needs Python"]
 fn both_families_call_a_server_on_stdio() {
     let project = project();
-    assert_eq!(
-        project.call("calc.add", json!({"a": 1, "b": 2}), "--trust --no-check").out(),
-        json!({"sum": 3})
-    );
+    assert_eq!(project.call("calc.add", json!({"a": 1, "b": 2}), "--trust").out(), json!({"sum": 3}));
     assert_eq!(project.step("calc.env", json!({"name": "GIVEN"}), "--trust").out(), json!({"text": "yes"}));
     project.step("calc.sub", json!({}), "--trust").exits(1).says("it has no tool `sub`");
 }
@@ -91,4 +88,28 @@ fn the_tools_command_lists_and_describes() {
         json!(["path", "content"])
     );
     project.run("tools std.shel").exits(2).says("did you mean `std.shell`?");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn check_knows_the_saved_listing_and_starts_nothing() {
+    let graph = "state: {tool_result: dict}
+nodes:
+  a: {kind: tool, tool: calc.ad}
+  b: {kind: tool, tool: calc.add, static: {b: two}}
+  c: {kind: tool, tool: calc.env, static: {anything: 1}}
+";
+    let project = project();
+    project.write("g.yaml", graph);
+    project.run("check g.yaml").exits(0);
+    assert!(
+        project.run("tools --trust").exits(0).says("saved 2 MCP tools").stdout.contains("Adds two numbers.")
+    );
+    project.write("server.py", "");
+    let found = project.run("check g.yaml --format json").exits(1).json()["diagnostics"].take();
+    let errors = found.as_array().unwrap().iter().filter(|it| it["severity"] == "error");
+    assert_eq!(
+        errors.map(|it| &it["code"]).collect::<Vec<_>>(),
+        ["unknown-tool", "bad-arguments", "type-mismatch"]
+    );
 }

@@ -3,6 +3,7 @@
 mod files;
 mod mcp;
 mod programs;
+mod prompts;
 mod sandbox;
 mod server;
 mod trust;

@@ -52,6 +52,7 @@ fn a_command_is_one_listed_program() {
     run("./echo").exits(1).says("`./echo` is not in `allowed_commands`");
     run("echo a | echo b").exits(1).says("one program");
     run("echo ../a").exits(1).says("../a is not in `allowed_paths`");
+    run("echo ..").exits(1).says(".. is not in `allowed_paths`");
     run("sh -c true").exits(1).says("`danger_opt_in`");
 }
 

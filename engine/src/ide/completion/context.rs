@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::Completion;
-use crate::catalog::{self, Origin, VERDICT};
+use crate::catalog::{Origin, VERDICT};
 use crate::diagnostic::Span;
 use crate::graph::{Dialect, Graph, Node, Openness};
 use crate::ide::cursor::Cursor;
@@ -135,7 +135,7 @@ impl<'a> Context<'a> {
     fn tools(&self) -> Vec<Completion> {
         // Stargraph's IR names a tool with its version.
         let version = if self.graph.dialect == Dialect::Ir { "@1" } else { "" };
-        let tools = catalog::tools(self.graph.dialect.family()).iter();
+        let tools = self.file.toolbox().all(self.graph.dialect.family());
         let tools =
             tools.map(|tool| Completion::new(tool.name.clone(), Category::Function).with_doc(&*tool.doc));
         tools.map(|tool| tool.spelled(|name| format!("{name}{version}"))).collect()
@@ -143,7 +143,7 @@ impl<'a> Context<'a> {
 
     fn arguments(&self) -> Vec<Completion> {
         let name = self.node.and_then(|node| node.ports.tools.first());
-        let tool = name.and_then(|name| catalog::find_tool(self.graph.dialect.family(), name));
+        let tool = name.and_then(|name| self.file.toolbox().find(self.graph.dialect.family(), name));
         let parameters = tool.into_iter().flat_map(|tool| &tool.parameters).map(|it| {
             let detail = format!("{}{}", it.ty, if it.is_required { ", required" } else { "" });
             Completion::new(it.name.clone(), Category::Argument).with_detail(detail).with_doc(&*it.doc)

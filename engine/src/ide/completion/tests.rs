@@ -182,3 +182,15 @@ fn a_long_list_is_narrowed_by_what_is_typed() {
     assert!(completions.is_incomplete);
     assert_eq!(Vec::from_iter(completions.items.iter().map(|item| &item.label)), ["n299"]);
 }
+
+#[test]
+fn the_listed_tools_of_mcp_servers() {
+    let project = r#"
+--- starpath.toml
+mcp.calc.command = "calc"
+--- starpath.tools.json
+[{"name": "calc.add", "doc": "", "schema": {"properties": {"left": {}, "right": {}}}}]"#;
+    let (_, tools) = completions(&format!("{}{project}", node(" {kind: tool, tool: $0}")));
+    assert!(tools.items.iter().any(|item| item.label == "calc.add"));
+    offers(&format!("{}{project}", node(" {kind: tool, tool: calc.add, static: {l$0}}")), "left right");
+}

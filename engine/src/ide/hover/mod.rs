@@ -69,7 +69,7 @@ fn declared(cursor: &Cursor, graph: &Graph) -> Option<String> {
 fn of_name(file: &File, Mention { name, meaning, graph, .. }: &Mention) -> Option<String> {
     // The run is that of the file's own graph.
     let preview = || std::sync::Arc::ptr_eq(graph, &file.graph).then(|| file.preview().ok()).flatten();
-    let tool = |name: &str| catalog::find_tool(graph.dialect.family(), name);
+    let tool = |name: &str| file.toolbox().find(graph.dialect.family(), name);
     match meaning {
         Meaning::Node => Some(of_node(graph.node(name)?, preview())),
         Meaning::Field => of_field(graph, name, preview()),

@@ -15,6 +15,7 @@ pub use trust::{Project, TrustStore};
 /// Links that one path may lead through, as on Linux.
 const LINKS: usize = 40;
 
+/// The default has no working directory, and so allows no path.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Permissions {
     working_dir: PathBuf,
@@ -40,7 +41,10 @@ impl Permissions {
     pub(super) fn covers(&self, wanted: &Grant) -> bool {
         let wanted = self.resolved(wanted.clone());
         let is_default = match &wanted {
-            Grant::Path(path) => path.strip_prefix(&self.working_dir).is_ok_and(|inside| !is_hidden(inside)),
+            Grant::Path(path) => {
+                self.working_dir.is_absolute()
+                    && path.strip_prefix(&self.working_dir).is_ok_and(|inside| !is_hidden(inside))
+            }
             Grant::Host(host) => !host.is_private(),
             Grant::Exec | Grant::Env(_) => false,
         };

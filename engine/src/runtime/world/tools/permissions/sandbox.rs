@@ -86,8 +86,9 @@ impl Sandbox {
         self.program(&program)?;
         let folders: Vec<_> =
             self.path_lists().into_iter().flatten().flatten().map(|it| permissions.real(it)).collect();
-        let mut paths = words
-            .filter(|word| !folders.is_empty() && (word.starts_with(['/', '~']) || word.contains("../")));
+        let climbs = |word: &str| word.starts_with(['/', '~']) || word.split('/').any(|part| part == "..");
+        let moved = (folder != permissions.working_dir()).then(|| folder.display().to_string());
+        let mut paths = words.filter(|word| climbs(word)).chain(moved).filter(|_| !folders.is_empty());
         paths.try_for_each(|word| {
             let real = permissions.real(&folder.join(&word));
             refuse_if(word.starts_with('~') || !folders.iter().any(|folder| real.starts_with(folder)), || {

@@ -52,7 +52,9 @@ impl Tools {
     /// missing stops the run before it starts.
     pub async fn first_state(&self, graph: &Graph, inputs: &Map) -> Result<Map, String> {
         let known = graph.state.initial(inputs)?;
-        let has_python = self.load_python(graph).await?;
+        // A run that is served from a recording needs no Python, and is not asked for `exec`.
+        let may_exec = self.permissions.covers(&Grant::Exec);
+        let has_python = may_exec && self.load_python(graph).await?;
         let unset = |wanted: Initial| {
             let mut fields = graph.state.fields.values();
             fields
@@ -65,7 +67,7 @@ impl Tools {
         let computed = unset(Initial::Computed);
         let is_unknown = computed.is_some() || graph.state.openness == Openness::Unknown;
         match (&graph.state.class, computed) {
-            (Some(class), _) if has_python || (is_unknown && self.permissions.covers(&Grant::Exec)) => {
+            (Some(class), _) if has_python || (is_unknown && may_exec) => {
                 let arguments =
                     json!({"state_class": class.as_str(), "roots": self.roots(graph), "inputs": inputs});
                 let state =

@@ -279,7 +279,8 @@ def explain(error: BaseException) -> str:
     ]
     headline = "".join(report.format_exception_only()).strip()
     frames = "".join(report.stack.format()).rstrip()
-    return f"{headline}\n{frames}".rstrip()
+    cause = f"\ncaused by {explain(error.__cause__)}" if error.__cause__ else ""
+    return f"{headline}\n{frames}".rstrip() + cause
 
 
 class Worker:

@@ -81,6 +81,8 @@ async fn relay(mut child: Child, mut orders: mpsc::UnboundedReceiver<Order>) {
             biased;
             Ok(Some(line)) = lines.next_line() => match serde_json::from_str::<Answer>(&line) {
                 Ok(answer) => _ = waiting.remove(&answer.id).map(|reply| reply.send(answer.into_result())),
+                // Something that ran before the worker did, such as a launcher.
+                Err(_) if !line.starts_with(r#"{"id": "#) => {}
                 Err(error) => break format!("Python's answer cannot be read: {error}"),
             },
             status = child.wait() => break format!("Python died with exit code {}", status.map_or(-1, exit_code)),
