@@ -59,10 +59,7 @@ def plain(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
     if dataclasses.is_dataclass(value):
-        return {
-            field.name: getattr(value, field.name)
-            for field in dataclasses.fields(value)
-        }
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, Mapping):
@@ -96,9 +93,7 @@ def typed(model: Any, name: str, value: Any) -> Any:
 def classless_state(names: tuple[str, ...]) -> Any:
     if importlib.util.find_spec("pydantic") is None:
         return SimpleNamespace
-    return library("pydantic").create_model(
-        "State", **dict.fromkeys(names, (Any, None))
-    )
+    return library("pydantic").create_model("State", **dict.fromkeys(names, (Any, None)))
 
 
 @functools.cache
@@ -129,9 +124,7 @@ class Methods:
         self._classes: dict[tuple[str, ...], Any] = {}
         self._nodes: dict[str, Any] = {}
 
-    def configure(
-        self, url: str, model: str, key: str | None, timeout_s: float | None
-    ) -> None:
+    def configure(self, url: str, model: str, key: str | None, timeout_s: float | None) -> None:
         if importlib.util.find_spec("dspy") is not None:
             dspy = library("dspy")
             options = {"api_base": url, "api_key": key or "none", "timeout": timeout_s}
@@ -152,21 +145,12 @@ class Methods:
         if unknown and model.model_config.get("extra") != "allow":
             raise RefusalError(f"the state has no field `{unknown[0]}`")
         try:
-            return dict(
-                model(
-                    **{key: typed(model, key, value) for key, value in inputs.items()}
-                )
-            )
+            return dict(model(**{key: typed(model, key, value) for key, value in inputs.items()}))
         except library("pydantic").ValidationError as error:
-            faults = (
-                f"`{'.'.join(map(str, it['loc']))}`: {it['msg']}"
-                for it in error.errors()
-            )
+            faults = (f"`{'.'.join(map(str, it['loc']))}`: {it['msg']}" for it in error.errors())
             raise RefusalError("; ".join(faults)) from None
 
-    async def execute(
-        self, node: Json, state_class: str | None, state: Json, context: Json
-    ) -> Any:
+    async def execute(self, node: Json, state_class: str | None, state: Json, context: Json) -> Any:
         if state_class is None:
             model = classless_state(tuple(state))
         else:
@@ -177,15 +161,11 @@ class Methods:
             given = model.model_construct(**values)
         else:
             given = model(**state)
-        run = SimpleNamespace(
-            **context, is_replay=False, capabilities=None, fathom=None
-        )
+        run = SimpleNamespace(**context, is_replay=False, capabilities=None, fathom=None)
         async with broker(is_needed=node["kind"] == "broker"):
             writes = await settled(self._node(node).execute(given, run))
         if writes is not None and not isinstance(writes, Mapping):
-            raise RefusalError(
-                f"`execute` must return a dict, not a {type(writes).__name__}"
-            )
+            raise RefusalError(f"`execute` must return a dict, not a {type(writes).__name__}")
         return writes or {}
 
     def describe(self, name: str) -> Json:
@@ -204,12 +184,8 @@ class Methods:
         # The embedder is the one with which Stargraph's own `rag` node opens such a store.
         embedder = library("stargraph.stores.embeddings").FakeEmbedder()
         kind = library("stargraph.stores.lancedb").LanceDBVectorStore
-        hits = await kind(Path(path), embedder, table_name=table).search(
-            text=query, k=count
-        )
-        return [
-            {"id": hit.id, "text": str(hit.metadata.get("text", ""))} for hit in hits
-        ]
+        hits = await kind(Path(path), embedder, table_name=table).search(text=query, k=count)
+        return [{"id": hit.id, "text": str(hit.metadata.get("text", ""))} for hit in hits]
 
     def _node(self, node: Json) -> Any:
         """One instance for each node, which lasts as long as the run."""
@@ -231,9 +207,7 @@ class Methods:
             try:
                 loaded = library(module)
             except ModuleNotFoundError as error:
-                if error.name in EXTRAS or not f"{module}.".startswith(
-                    f"{error.name}."
-                ):
+                if error.name in EXTRAS or not f"{module}.".startswith(f"{error.name}."):
                     raise
                 where = f"beside the graph, above it, or in {sys.executable}"
                 raise RefusalError(f"there is no module `{module}` {where}") from None
@@ -246,17 +220,13 @@ class Methods:
         """Puts only the root that holds `module` on the path, so the others shadow nothing."""
         parts = module.split(".")
         files = (Path(*parts, "__init__.py"), Path(*parts).with_suffix(".py"))
-        root = next(
-            (it for it in roots if any((it / file).is_file() for file in files)), None
-        )
+        root = next((it for it in roots if any((it / file).is_file() for file in files)), None)
         if root is None or root.endswith("site-packages"):
             return
         if self._homes.setdefault(parts[0], root) != root:
             # Another graph's folder has a module of the same name.
             self._homes[parts[0]] = root
-            for loaded in [
-                name for name in sys.modules if name.split(".")[0] == parts[0]
-            ]:
+            for loaded in [name for name in sys.modules if name.split(".")[0] == parts[0]]:
                 del sys.modules[loaded]
         sys.path[:] = [root, *(it for it in sys.path if it != root)]
 
@@ -264,19 +234,13 @@ class Methods:
 def explain(error: BaseException) -> str:
     if isinstance(error, RefusalError):
         return str(error)
-    missing = (
-        (error.name or "").split(".")[0]
-        if isinstance(error, ModuleNotFoundError)
-        else ""
-    )
+    missing = (error.name or "").split(".")[0] if isinstance(error, ModuleNotFoundError) else ""
     if missing in EXTRAS and importlib.util.find_spec(missing) is None:
         install = f"{sys.executable} -m pip install 'stargraph{EXTRAS[missing]}'"
         return f"it needs `{missing}`, which is not installed; run `{install}`"
     report = traceback.TracebackException.from_exception(error)
     machinery = ("<", os.path.dirname(importlib.__file__))
-    report.stack[:] = [
-        it for it in report.stack if not it.filename.startswith(machinery)
-    ]
+    report.stack[:] = [it for it in report.stack if not it.filename.startswith(machinery)]
     headline = "".join(report.format_exception_only()).strip()
     frames = "".join(report.stack.format()).rstrip()
     cause = f"\ncaused by {explain(error.__cause__)}" if error.__cause__ else ""
@@ -322,9 +286,7 @@ class Worker:
     @staticmethod
     def _encode(answer: Json) -> str:
         try:
-            return json.dumps(
-                answer, default=plain, allow_nan=False, ensure_ascii=False
-            )
+            return json.dumps(answer, default=plain, allow_nan=False, ensure_ascii=False)
         except (TypeError, ValueError) as error:
             raise RefusalError(f"its result cannot be kept as JSON: {error}") from None
 
