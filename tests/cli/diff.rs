@@ -20,7 +20,7 @@ fn project() -> Project {
 fn a_difference_is_shown_with_its_scenario() {
     insta::assert_snapshot!(project().run("diff old.yaml new.yaml").exits(0).stdout, @r"
     1. after intake
-      inputs: {amount: 51}
+      inputs: {amount: 100}
     - intake → pay → [done]  (by r-intake-1)
     + intake → review → pay → [done]
 

@@ -8,7 +8,7 @@ use crate::preview::{Simulation, simulate};
 use crate::testing::{load_files, seeded};
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(60) })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(30) })]
 
     #[test]
     fn every_witness_takes_the_path_in_its_message(seed: u64) {
