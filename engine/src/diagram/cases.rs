@@ -11,6 +11,8 @@ pub(super) struct Cases {
     pub(super) field: Str,
     /// Each value of that field, with the first rule that is sure to match it.
     values: Vec<(Value, Option<RuleId>)>,
+    /// Whether the rules look at nothing else.
+    is_decisive: bool,
     is_always_routed: bool,
 }
 
@@ -44,13 +46,19 @@ impl Cases {
         let route = |value: Value| (value.clone(), sure_match(&Map::from_iter([(field.clone(), value)])));
         let values: Vec<_> = values.into_iter().map(route).collect();
         let is_covered = !values.is_empty() && values.iter().all(|(_, rule)| rule.is_some());
-        Self { field, values, is_always_routed: is_covered || sure_match(&Map::default()).is_some() }
+        let is_decisive =
+            !routes.is_empty() && routes.iter().flat_map(|(_, read)| read).all(|it| *it == field);
+        Self {
+            field,
+            values,
+            is_decisive,
+            is_always_routed: is_covered || sure_match(&Map::default()).is_some(),
+        }
     }
 
-    /// The known values that may match no rule, or `None` if some rule always matches.
+    /// The values that are known to match no rule, or `None` if some rule always matches.
     pub(super) fn unrouted(&self) -> Option<Vec<&Value>> {
-        let is_told_apart = self.values.iter().any(|(_, rule)| rule.is_some());
-        let values = self.values.iter().filter(|(_, rule)| is_told_apart && rule.is_none());
+        let values = self.values.iter().filter(|(_, rule)| self.is_decisive && rule.is_none());
         (!self.is_always_routed).then(|| values.map(|(value, _)| value).collect())
     }
 

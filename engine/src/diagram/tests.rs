@@ -1,6 +1,7 @@
+use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::layout::{Layout, Point, Rect};
+use super::layout::{Layout, Rect};
 use super::{Diagram, Format, Trail, draw};
 use crate::testing::{load_files, seeded, trace};
 
@@ -96,47 +97,45 @@ fn subgraphs_that_multiply_stay_folded() {
     assert!(Diagram::new(&graph, |_| false).vertices.len() < 2 * crate::limits::UNFOLDED_NODES);
 }
 
-fn overlap(a: Rect, b: Rect) -> bool {
-    a.x < b.right() && b.x < a.right() && a.y < b.bottom() && b.y < a.bottom()
-}
-
-fn cover(pair: &[Point]) -> Rect {
-    let (a, b) = (pair[0], pair[1]);
-    Rect { x: a.x.min(b.x), y: a.y.min(b.y), width: (a.x - b.x).abs(), height: (a.y - b.y).abs() }
-}
-
 fn run_together(a: Rect, b: Rect) -> bool {
-    overlap(Rect { width: a.width.max(1), ..a }, Rect { width: b.width.max(1), ..b })
-        && a.width + b.width == 0
-        || overlap(Rect { height: 1, ..a }, Rect { height: 1, ..b }) && a.height + b.height == 0
+    let thicken = |line: Rect| Rect { width: line.width.max(1), height: line.height.max(1), ..line };
+    (a.width + b.width == 0 || a.height + b.height == 0) && thicken(a).overlaps(thicken(b))
+}
+
+/// Each node has these targets, of which 12 is the end, and is a subgraph if its flag is set.
+fn tangle(nodes: &[(Vec<usize>, bool)]) -> String {
+    let (mut declared, mut routes) = (String::new(), String::new());
+    for (node, (targets, is_subgraph)) in nodes.iter().enumerate() {
+        let kind = if *is_subgraph { "subgraph, spec: child.yaml" } else { "judge" };
+        let arms =
+            ["pass", "fail", "長い言葉"].iter().zip(targets).map(|(arm, to)| format!("{arm}: n{to}, "));
+        declared += &format!("  n{node}: {{kind: {kind}}}\n");
+        routes += &format!("  n{node}: {{{}}}\n", arms.collect::<String>().replace("n12", "done"));
+    }
+    format!("nodes:\n{declared}routes:\n{routes}--- child.yaml\n{REVIEW}")
 }
 
 proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn nothing_hides_anything(routes in prop::collection::vec(prop::collection::vec(0..13usize, 0..4), 1..12)) {
-        let mut text = "nodes:\n".to_owned();
-        (0..routes.len()).for_each(|node| text += &format!("  n{node}: {{kind: judge}}\n"));
-        text += "routes:\n";
-        for (node, targets) in routes.iter().enumerate() {
-            let arms = ["pass", "fail", "長い言葉"].iter().zip(targets).map(|(arm, to)| format!("{arm}: n{to}, "));
-            text += &format!("  n{node}: {{{}}}\n", arms.collect::<String>().replace("n12", "done"));
-        }
-        let graph = load_files(&text);
+    fn nothing_hides_anything(nodes in vec((vec(0..13usize, 0..4), prop::bool::weighted(0.15)), 1..12)) {
+        let graph = load_files(&tangle(&nodes));
         let diagram = Diagram::new(&graph, |_| false);
         diagram.draw(Format::Text, &Trail::default()).unwrap();
         for metrics in draw::ALL_METRICS {
-            let layout = Layout::new(&diagram, &metrics).unwrap();
-            let boxes: Vec<_> = layout.edges.iter().map(|it| it.label).chain(layout.vertices).collect();
+            let (layout, top) = (Layout::new(&diagram, &metrics).unwrap(), &diagram.levels[0]);
+            let routes = &layout.edges[top.edges.clone()];
+            let lines = routes.iter().enumerate().flat_map(|(edge, it)| it.lines().map(move |it| (edge, it)));
+            let lines: Vec<_> = lines.collect();
+            let labels = routes.iter().map(|route| route.label);
+            let boxes: Vec<_> = labels.chain(layout.vertices[top.vertices.clone()].iter().copied()).collect();
             for (at, rect) in boxes.iter().enumerate().filter(|(_, rect)| rect.width > 0) {
-                prop_assert!(!boxes[..at].iter().any(|other| other.width > 0 && overlap(*rect, *other)));
-                let mut others = layout.edges.iter().enumerate().filter(|(edge, _)| *edge != at);
-                prop_assert!(!others.any(|(_, it)| it.points.windows(2).any(|it| overlap(cover(it), *rect))));
+                prop_assert!(!boxes[..at].iter().any(|other| other.width > 0 && rect.overlaps(*other)));
+                prop_assert!(!lines.iter().any(|(edge, line)| *edge != at && line.overlaps(*rect)));
             }
-            let lines = diagram.edges.iter().zip(&layout.edges);
-            let lines: Vec<_> = lines.flat_map(|(edge, it)| it.points.windows(2).map(move |it| (edge, cover(it)))).collect();
             for ((a, first), (b, second)) in lines.iter().flat_map(|a| lines.iter().map(move |b| (a, b))) {
+                let (a, b) = (&diagram.edges[*a], &diagram.edges[*b]);
                 prop_assert!(first.width == 0 || first.height == 0);
                 prop_assert!(a.from == b.from || a.to == b.to || !run_together(*first, *second));
             }

@@ -22,6 +22,7 @@ pub(super) const METRICS: Metrics = Metrics {
         None => Size { width: columns(&vertex.name) * 66 / 20 * 2 + 24, height: PILL },
     },
     label: |text| Size { width: columns(text) * 66 / 20 * 2 + 18, height: PILL + 10 },
+    card: CARD,
     column: 8,
     track: 12,
     stem: 8,

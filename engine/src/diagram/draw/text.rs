@@ -13,6 +13,7 @@ pub(super) const METRICS: Metrics = Metrics {
         None => Size { width: title(vertex).width() as i32, height: 1 },
     },
     label: |text| Size { width: columns(text), height: 1 },
+    card: 3,
     column: 1,
     track: 1,
     stem: 0,

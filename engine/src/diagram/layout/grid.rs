@@ -21,6 +21,9 @@ pub(super) struct Grid {
     pub(super) first_links: Vec<usize>,
 }
 
+/// By target, row and, for a lane that is not shared with other sources, source.
+type Lanes = FxHashMap<(usize, usize, Option<usize>), usize>;
+
 /// Room in a row for a vertex, a label or a lane.
 #[derive(Default)]
 pub(super) struct Slot {
@@ -69,7 +72,7 @@ impl Grid {
         Ok(grid)
     }
 
-    fn add_arrow(&mut self, arrow: &Arrow, height: usize, lanes: &mut FxHashMap<(usize, usize), usize>) {
+    fn add_arrow(&mut self, arrow: &Arrow, height: usize, lanes: &mut Lanes) {
         let (source_row, target_row) = (self.slots[arrow.from].row, self.slots[arrow.to].row);
         let is_loop = target_row <= source_row;
         let (mut row, last_row) =
@@ -82,10 +85,12 @@ impl Grid {
             hub: arrow.from,
             weight: height,
         });
+        // A short edge is spared the detour to a shared lane.
+        let owner = (row.abs_diff(last_row) <= 2).then_some(arrow.from);
         let mut from = label;
         while row != last_row {
             let next_row = if is_loop { row - 1 } else { row + 1 };
-            let known = lanes.get(&(arrow.to, next_row)).copied();
+            let known = lanes.get(&(arrow.to, next_row, owner)).copied();
             let to = known.unwrap_or_else(|| self.add_slot(next_row, Size::default()));
             self.add_link(Link {
                 from,
@@ -94,7 +99,7 @@ impl Grid {
                 hub: to,
                 weight: (from != label).into(),
             });
-            if lanes.insert((arrow.to, next_row), to).is_some() {
+            if lanes.insert((arrow.to, next_row, owner), to).is_some() {
                 return;
             }
             (from, row) = (to, next_row);

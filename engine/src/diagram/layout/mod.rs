@@ -9,6 +9,7 @@ mod order;
 mod place;
 mod rank;
 mod route;
+mod tall;
 
 use super::{Diagram, Level, Vertex};
 use grid::Grid;
@@ -37,6 +38,8 @@ pub(super) struct Rect {
 pub(super) struct Metrics {
     pub(super) vertex: fn(&Vertex) -> Size,
     pub(super) label: fn(&str) -> Size,
+    /// The height of a node.
+    pub(super) card: i32,
     /// The centres of vertices and lanes lie on multiples of this.
     pub(super) column: i32,
     /// Between horizontal lines.
@@ -121,10 +124,8 @@ impl Layout {
             to: edge.to - level.vertices.start,
             label: if edge.label.is_empty() { Size::default() } else { (metrics.label)(&edge.label) },
         });
-        let mut grid = Grid::new(&sizes, &arrows.collect::<Vec<_>>())?;
-        order::untangle(&mut grid);
-        let centres = place::centres(&grid, metrics.column);
-        Ok(route::draw(&grid, &centres, metrics))
+        let arrows: Vec<_> = arrows.collect();
+        tall::across_rows(&sizes, &arrows, metrics)?.map_or_else(|| arrange(&sizes, &arrows, metrics), Ok)
     }
 
     fn shift(&mut self, level: &Level, x: i32, y: i32) {
@@ -137,7 +138,17 @@ impl Layout {
     }
 }
 
+fn arrange(sizes: &[Size], arrows: &[Arrow], metrics: &Metrics) -> Result<Layout, TooLarge> {
+    let mut grid = Grid::new(sizes, arrows)?;
+    order::untangle(&mut grid);
+    Ok(route::draw(&grid, &place::centres(&grid, metrics.column), metrics))
+}
+
 impl Rect {
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        self.x < other.right() && other.x < self.right() && self.y < other.bottom() && other.y < self.bottom()
+    }
+
     pub(super) fn right(self) -> i32 {
         self.x + self.width
     }
@@ -148,6 +159,16 @@ impl Rect {
 }
 
 impl Route {
+    /// Its straight stretches, each with no width or no height.
+    pub(super) fn lines(&self) -> impl Iterator<Item = Rect> {
+        self.points.array_windows().map(|[a, b]| Rect {
+            x: a.x.min(b.x),
+            y: a.y.min(b.y),
+            width: (a.x - b.x).abs(),
+            height: (a.y - b.y).abs(),
+        })
+    }
+
     /// The top of the stretch where a loop runs upward.
     pub(super) fn summit(&self) -> Option<Point> {
         self.points.windows(2).rev().find(|pair| pair[1].y < pair[0].y).map(|pair| pair[1])
