@@ -10,12 +10,14 @@ export function serverHost() {
   /** @type {(path: string, body: unknown) => Promise<Response>} */
   const post = async (path, body) => {
     const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-    const response = await fetch(path, request).catch(() => Promise.reject(new Error("`starpath preview` has stopped")));
+    const response = await fetch(path, request).catch(() =>
+      Promise.reject(new Error("`starpath preview` has stopped")),
+    );
     if (!response.ok) throw new Error(await response.text());
     return response;
   };
   return {
-    view: async (choices) => /** @type {Promise<View>} */ ((await post("view", choices)).json()),
+    view: (choices) => /** @type {Promise<View>} */ (post("view", choices).then((response) => response.json())),
     save: async (choices, name) => void (await post("scenarios", { choices, name })),
     listen(listener) {
       const changes = new EventSource("changes");

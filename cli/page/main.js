@@ -1,5 +1,3 @@
-/* global acquireVsCodeApi */
-
 import { serverHost, webviewHost } from "./hosts.js";
 import { Preview } from "./preview.js";
 

@@ -28,6 +28,10 @@ export function showFindings(root, findings, actions) {
     const properties = { id: `finding-${at}`, className: `finding ${severity}`, onclick: () => actions.reveal(place) };
     return html("button", properties, html("span", {}, ...prose(message)), where);
   });
+  // It opens for the first error or warning, and is otherwise as the author left it.
+  const isSerious = findings.some((finding) => finding.severity !== "hint");
+  if (isSerious !== root.classList.contains("serious")) root.toggleAttribute("open", isSerious);
+  root.classList.toggle("serious", isSerious);
   root.hidden = findings.length === 0;
   fill(root, heading("Findings", findings.length), ...items);
 }
@@ -55,7 +59,7 @@ export function showRun(root, run, selected, actions) {
   const header = html(
     "header",
     {},
-    html("h2", {}, "Path", html("small", {}, selected === null ? `${steps.length}` : `${selected + 1} of ${steps.length}`)),
+    html("h2", {}, "Path", html("small", {}, steps.length === 1 ? "1 step" : `${steps.length} steps`)),
     html("span", { className: `status ${status}` }, status),
     iconButton("Previous step (k)", "M4 10l4-4 4 4", () => actions.advance(-1)),
     iconButton("Next step (j)", "M4 6l4 4 4-4", () => actions.advance(1)),
@@ -82,8 +86,13 @@ function heading(title, count) {
 function stepItem(step, at, isOpen, actions) {
   const head = html(
     "button",
-    { id: `step-${at}`, className: "head", ariaExpanded: String(isOpen), onclick: () => actions.select(isOpen ? null : at) },
-    html("i", {}, String(at + 1)),
+    {
+      id: `step-${at}`,
+      className: "head",
+      ariaExpanded: String(isOpen),
+      onclick: () => actions.select(isOpen ? null : at),
+    },
+    html("i", {}, String(at)),
     html("b", {}, step.node),
     html("span", {}, exit(step)),
   );
@@ -124,11 +133,17 @@ function account(step, actions) {
     changes.length ? html("dl", {}, ...change) : html("p", {}, "Nothing changes."),
     rules.length > 0 && html("h3", {}, "Rules"),
     ...rules.map((rule) => ruleItem(rule, actions)),
-    fallsThrough && !rules.some((it) => it.ruling === "won") && html("p", {}, "No rule routes, so the run goes on in order."),
+    fallsThrough &&
+      !rules.some((it) => it.ruling === "won") &&
+      html("p", {}, "No rule routes, so the run goes on in order."),
     skipped.length > 0 && html("h3", {}, "Skipped"),
     ...skipped.map((skip) => html("p", {}, ...prose(`\`${skip.node}\`: ${skip.reason}`))),
     step.can_fail &&
-      html("button", { id: "failure", className: "link", onclick: toggleFailure }, hasFailed ? "Let it succeed" : "Make it fail"),
+      html(
+        "button",
+        { id: "failure", className: "link", onclick: toggleFailure },
+        hasFailed ? "Take the error away" : "Simulate an error",
+      ),
   );
 }
 
@@ -155,7 +170,11 @@ function ruleItem({ rule, ruling, reason, when, then, place }, actions) {
  */
 function dial(id, label, { value, options, is_open }, set) {
   const buttons = options.map((option, at) =>
-    html("button", { id: `${id}-${at}`, ariaPressed: String(option === value), onclick: () => set(option) }, option || '""'),
+    html(
+      "button",
+      { id: `${id}-${at}`, ariaPressed: String(option === value), onclick: () => set(option) },
+      option || '""',
+    ),
   );
   const box = html("input", { id, value, ariaLabel: label, spellcheck: false, onchange: () => set(box.value) });
   return html(

@@ -154,7 +154,8 @@ export class Preview {
 
   /** @param {Pick} pick */
   #pick(pick) {
-    const isSame = (/** @type {Pick} */ it) => it.node === pick.node && it.visit === pick.visit && it.field === pick.field;
+    const isSame = (/** @type {Pick} */ it) =>
+      it.node === pick.node && it.visit === pick.visit && it.field === pick.field;
     this.#change({ picks: [...this.#choices.picks.filter((it) => !isSame(it)), pick] });
   }
 

@@ -1,0 +1,3 @@
+state: {greeting: str}
+nodes:
+  greet: {kind: template, template: Hello from the graph, out: greeting}
