@@ -55,7 +55,7 @@ fn nothing_passes_by_not_being_run() {
     Project::new(&[("desk.yaml", DESK)]).run("test").exits(2).says("found no tests");
     Project::new(&[("desk.test.yaml", SPAM)]).run("test").exits(1).says("there is no graph `desk.yaml`");
     let shown = desk(&SPAM.replace("expect", "expcet")).run("test").exits(1).stdout;
-    assert!(shown.contains("did you mean `expect`?") && shown.contains("0 passed, 1 failed"), "{shown}");
+    assert!(shown.contains("did you mean `expect`?") && shown.ends_with("0 passed, 1 failed\n"), "{shown}");
 }
 
 #[test]
@@ -78,6 +78,15 @@ fn a_parents_scenarios_cover_its_subgraph_and_no_other_graph() {
     project.run("test --min-coverage 100").exits(0);
     project.write("other.yaml", DESK);
     project.run("test --min-coverage 100").exits(1);
+}
+
+#[test]
+fn usage_in_a_fixture_is_checked_and_is_no_field() {
+    let project = desk("scenarios: [{name: dear, fixtures: {brief: {summary: s, $usage: {tokens: 9}}}}]");
+    let json = project.run("simulate desk.yaml --scenario dear --json").exits(0).json();
+    assert_eq!(json["steps"][1]["writes"], json!({"summary": "s"}));
+    project.write("desk.test.yaml", "scenarios: [{name: dear, fixtures: {brief: {$usage: {token: 9}}}}]");
+    project.run("simulate desk.yaml --scenario dear").exits(1).says("did you mean `tokens`?");
 }
 
 #[test]

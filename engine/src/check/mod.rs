@@ -92,9 +92,15 @@ fn check_with(graph: &Graph, policy: &Policy, lints: &[Lint]) -> Vec<Report> {
 impl Report {
     /// As its reader wants it: in order, at the levels of the policy, and less what comments silence.
     fn settled(mut self, policy: &Policy) -> Self {
+        // With one of these the graph is a guess, so nothing may talk it down.
+        let is_fatal = |it: &mut Diagnostic| {
+            matches!(it.code, Code::YamlSyntax | Code::TooLarge | Code::DependencyCycle)
+        };
+        let fatal: Vec<_> = self.diagnostics.extract_if(.., is_fatal).collect();
         lints::inline_secret::lint(&self.source, &mut self.diagnostics);
         ignore::apply(&self.source, &mut self.diagnostics);
         self.diagnostics.retain_mut(|diagnostic| policy.grade(diagnostic));
+        self.diagnostics.extend(fatal);
         self.tidy();
         // A file with inline workflows is several graphs, which may share a cause.
         let mut causes = BTreeSet::new();

@@ -54,3 +54,12 @@ check.levels.not-portable = 'off'";
     assert_eq!(findings(&listing("crm.find")), [(Code::BadArguments, Severity::Error)]);
     assert_eq!(findings(&listing("crm.add")), [(Code::UnknownTool, Severity::Error)]);
 }
+
+#[test]
+fn what_keeps_a_graph_from_loading_cannot_be_silenced() {
+    let project = "name: w
+steps: [{id: a, type: llm_call, prompt: p, depends_on: [a]}]  # starpath: ignore[dependency-cycle]
+--- starpath.toml
+check.levels.dependency-cycle = 'off'";
+    assert_eq!(findings(project), [(Code::DependencyCycle, Severity::Error)]);
+}

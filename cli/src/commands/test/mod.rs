@@ -72,7 +72,7 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         write().with_context(|| format!("cannot write {}", path.display()))?;
     }
     let mut passes = all.iter().all(Tested::passes);
-    for (noun, percent) in tested::percentages(&all) {
+    for (noun, percent) in tested::percentages(&all).into_iter().flatten() {
         if let Some(least) = args.min_coverage.filter(|least| percent < *least) {
             output::note(format_args!(
                 "{}% of the {noun} are covered, and {least}% must be",

@@ -23,14 +23,13 @@ pub(super) fn human(all: &[Tested]) -> String {
         }
         tested.coverage.iter().for_each(|it| _ = writeln!(out, "  {}\n", style::faint(inert(&covered(it)))));
     }
-    let ([passed, failed], [(_, nodes), (_, rules)]) = (counts(all), percentages(all));
+    let [passed, failed] = counts(all);
     let failed =
         if failed == 0 { "0 failed".to_owned() } else { style::bad(format!("{failed} failed")).to_string() };
-    out + &format!(
-        "{passed} passed, {failed}; coverage: {}% of nodes, {}% of rules\n",
-        nodes.floor(),
-        rules.floor()
-    )
+    let coverage = percentages(all).map(|[(_, nodes), (_, rules)]| {
+        format!("; coverage: {}% of nodes, {}% of rules", nodes.floor(), rules.floor())
+    });
+    out + &format!("{passed} passed, {failed}{}\n", coverage.unwrap_or_default())
 }
 
 fn covered(Coverage { nodes, rules }: &Coverage) -> String {
@@ -66,6 +65,6 @@ pub(super) fn json(all: &[Tested]) -> Json {
             "coverage": tested.coverage,
         })
     });
-    let ([passed, failed], coverage) = (counts(all), Json::from_iter(percentages(all)));
+    let ([passed, failed], coverage) = (counts(all), percentages(all).map(Json::from_iter));
     json!({"passed": passed, "failed": failed, "coverage": coverage, "suites": suites.collect::<Json>()})
 }

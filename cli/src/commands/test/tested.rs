@@ -11,7 +11,7 @@ use starpath_engine::diagnostic::Diagnostic;
 use starpath_engine::graph::Graph;
 use starpath_engine::preview::explore::{Effort, explore};
 use starpath_engine::preview::scenario::{graph_path, tests_path};
-use starpath_engine::preview::{Case, Coverage, generate};
+use starpath_engine::preview::{Case, Coverage, Tally, generate};
 use starpath_engine::sources::{Source, Sources};
 
 use crate::args::{self, scenarios};
@@ -114,15 +114,15 @@ impl Tested {
     }
 }
 
-/// How much of all graphs is covered.
-pub(super) fn percentages(all: &[Tested]) -> [(&'static str, f64); 2] {
-    let coverages = || all.iter().filter_map(|tested| tested.coverage.as_ref());
-    let tallies: [(_, Vec<_>); 2] = [
-        ("nodes", coverages().map(|it| &it.nodes).collect()),
-        ("rules", coverages().map(|it| &it.rules).collect()),
-    ];
-    tallies.map(|(noun, tallies)| match tallies.iter().map(|it| it.total).sum::<usize>() {
-        0 => (noun, 100.0),
-        total => (noun, 100.0 * tallies.iter().map(|it| it.covered()).sum::<usize>() as f64 / total as f64),
-    })
+/// How much of all graphs is covered, unless one could not be tested.
+pub(super) fn percentages(all: &[Tested]) -> Option<[(&'static str, f64); 2]> {
+    let coverages: Vec<_> = all.iter().map(|tested| tested.coverage.as_ref()).collect::<Option<_>>()?;
+    let percent = |part: fn(&Coverage) -> &Tally| {
+        let tallies = || coverages.iter().map(|coverage| part(coverage));
+        match tallies().map(|tally| tally.total).sum::<usize>() {
+            0 => 100.0,
+            total => 100.0 * tallies().map(Tally::covered).sum::<usize>() as f64 / total as f64,
+        }
+    };
+    Some([("nodes", percent(|it| &it.nodes)), ("rules", percent(|it| &it.rules))])
 }

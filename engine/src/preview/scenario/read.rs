@@ -1,12 +1,13 @@
 //! Reads a test file, and holds each name in it against the graph.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::{Claim, Expectation, Property, Scenario, Suite};
 use crate::catalog::VERDICT;
-use crate::diagnostic::{Code, Diagnostic, Name};
+use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
 use crate::graph::{Graph, Openness, Sink};
 use crate::preview::fixtures::{is_marked, visits};
 use crate::preview::place::{Place, prefix};
@@ -19,7 +20,12 @@ use crate::value::{FieldPath, Str, Value};
 
 impl Suite {
     pub fn read(graph: &Graph, source: Arc<Source>, parsed: &Document) -> Self {
-        let mut reader = Reader { graph, problems: parsed.problems.clone(), references: Vec::new() };
+        let mut reader = Reader {
+            graph,
+            used: used_fields(graph),
+            problems: parsed.problems.clone(),
+            references: Vec::new(),
+        };
         let document = match parsed.root.is_null() {
             true => Setting::default(),
             false => shape::read(&parsed.root, super::shape(), "a test file", &mut reader.problems),
@@ -40,6 +46,7 @@ impl Suite {
 
 struct Reader<'a> {
     graph: &'a Graph,
+    used: BTreeSet<Str>,
     problems: Vec<Diagnostic>,
     references: Vec<Reference>,
 }
@@ -151,8 +158,29 @@ impl Reader<'_> {
             let problem =
                 Diagnostic::new(Code::UnknownField, name.span, format!("the state has no field `{name}`"));
             self.problems.push(problem.suggest_among(name, state.names()));
+        } else if state.openness == Openness::Open && !self.used.contains(name.as_str()) {
+            // Any field may exist there, so only a slip is reported.
+            let near = closest(name, self.used.iter().map(Str::as_str));
+            let problem =
+                Diagnostic::new(Code::UnknownField, name.span, format!("no step uses the field `{name}`"));
+            self.problems.extend(near.map(|near| problem.with_severity(Severity::Warning).suggest(near)));
         }
     }
+}
+
+/// The fields that the graph or a subgraph declares, reads or writes.
+fn used_fields(root: &Graph) -> BTreeSet<Str> {
+    let mut used = BTreeSet::from([Str::new_static("steps")]);
+    for graph in root.with_subgraphs() {
+        let written = graph.nodes.iter().flat_map(|node| &node.ports.writes).map(|port| &port.field.text);
+        used.extend(graph.state.fields.keys().chain(written).cloned());
+        graph.references(&mut |reference| {
+            if let Reference::Field(field) = reference {
+                used.insert(field.text);
+            }
+        });
+    }
+    used
 }
 
 /// A scenario that rests on such a verdict proves nothing about real runs.

@@ -65,6 +65,14 @@ always: [{visit: aprove, before: send}, {never_both: [send]}]
 }
 
 #[test]
+fn a_slip_in_an_open_state_is_a_warning() {
+    let graph = load_files("name: w\nsteps: [{id: a, type: llm_call, prompt: '{state.topic}'}]");
+    let problems = suite(&graph, "scenarios: [{name: a, inputs: {topic: 1, topci: 2, extra: 3}}]").problems;
+    let found: Vec<_> = problems.iter().map(|it| (it.is_error(), it.sentence())).collect();
+    assert_eq!(found, [(false, "no step uses the field `topci`; did you mean `topic`?".to_owned())]);
+}
+
+#[test]
 fn a_wrong_path_shows_the_first_step_that_differs_and_why() {
     let why = mismatches(DESK, "expect: {path: [triage, send], state: {tries: 1}}");
     let lines: Vec<_> = why.lines().collect();
