@@ -222,9 +222,11 @@ fn a_project_names_a_provider_only_once_it_is_trusted() {
 fn the_mock_answers_from_its_file_or_fails() {
     let (project, model) = (asking("provider: mock, responses_file: r.json", ""), ModelServer::new([]));
     model.run(&project, RUN).exits(2).says("cannot read the recording r.json");
+    project.write("r.json", r#"{"a": {"content": 3}}"#);
+    model.run(&project, RUN).exits(2).says("in `a`, invalid type: integer `3`, expected a string");
     project.write("r.json", r#"{"other": {"content": "No"}}"#);
     model.run(&project, RUN).exits(1).says("has no reply");
-    project.write("r.json", "\u{feff}{\r\n\"a\": {\"content\": \"Yes\"}}");
+    project.write("r.json", "\u{feff}{\r\n\"a\": {\"content\": \"Yes\", \"tool_calls\": null}}");
     assert_eq!(out(model.run(&project, RUN)), "Yes");
     assert!(model.received().is_empty());
 }

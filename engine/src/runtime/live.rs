@@ -199,7 +199,15 @@ impl<'a> Live<'a> {
         stored: &Value,
     ) -> Result<Settled, Stop> {
         let (path, field) = (&site.path(), self.redacted_field(site));
-        self.commit(key, stored, None, None)?;
+        self.write(|ledger| {
+            ledger.note(key, Effect { request: stored.clone(), result: None }, None)?;
+            // A call that changes nothing is made again if it was cut off, whether or not its start is known.
+            if request.has_side_effects() {
+                ledger.journal.commit()
+            } else {
+                ledger.journal.commit_unsynced()
+            }
+        })?;
         if let Request::Tool { name, arguments } = request {
             self.tell(Event::ToolCall { path, tool: name, arguments: &arguments.clone().into() }, false);
         }

@@ -196,6 +196,15 @@ impl Journal {
     }
 
     pub fn commit(&mut self) -> Result<()> {
+        self.store_batch(true)
+    }
+
+    /// For what can be worked out again, and so may be lost in a power cut.
+    pub fn commit_unsynced(&mut self) -> Result<()> {
+        self.store_batch(false)
+    }
+
+    fn store_batch(&mut self, is_synced: bool) -> Result<()> {
         let (run, is_running) = (&self.run, self.run.status == Status::Running);
         let owner = if is_running { self.owner()? } else { None };
         let pending = run.pending.as_ref().filter(|_| !is_running).map(encode).transpose()?;
@@ -204,8 +213,7 @@ impl Journal {
             self.unstored.as_ref().map(encode).transpose()?.map(|files| (sha256_hex(&files), files));
         let update = "UPDATE starpath_runs SET status = ?, owner = ?, updated_at = ?, steps = ?, tokens = ?, cost_usd = ?,
             error = ?, pending = ?, deadline = ?, setup = ? WHERE number = ?";
-        let number;
-        (number, self.run.updated_at) = self.store.write(|connection| {
+        let write = |connection: &Connection| -> Result<_> {
             let number = sources.map_or_else(|| run.row(), |sources| insert(connection, run, sources))?;
             self.batch.write(connection, number)?;
             // Read in the transaction, so that these times are in the order of the commits.
@@ -224,7 +232,10 @@ impl Journal {
                 number,
             ])?;
             Ok((number, updated_at))
-        })?;
+        };
+        let number;
+        (number, self.run.updated_at) =
+            if is_synced { self.store.write(write) } else { self.store.write_unsynced(write) }?;
         (self.unstored, self.run.number, self.is_held) = (None, Some(number), is_running);
         (self.batch, self.committed_at) = (Batch::default(), Instant::now());
         Ok(())

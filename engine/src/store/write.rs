@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use rusqlite::Connection;
+use rusqlite::{Connection, TransactionBehavior};
 
 use super::{Error, Result, Store};
 
@@ -48,6 +48,28 @@ impl Store {
         }
         drop((open, connection));
         group.wait().clone().map_err(Error::Shared).and(written)
+    }
+
+    /// As [`write`](Self::write), without the wait for the disk. The changes outlive the process, but a power
+    /// cut may undo them until the next `write`.
+    pub(super) fn write_unsynced<T>(&self, write: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let mut connection = self.connection();
+        // The setting cannot change in the transaction of a group, and the group waits for the disk anyway.
+        if !connection.is_autocommit() {
+            drop(connection);
+            return self.write(write);
+        }
+        connection.pragma_update(None, "synchronous", "NORMAL")?;
+        let written = connection
+            .transaction_with_behavior(TransactionBehavior::Immediate)
+            .map_err(Error::from)
+            .and_then(|transaction| {
+                let written = write(&transaction)?;
+                transaction.commit()?;
+                Ok(written)
+            });
+        connection.pragma_update(None, "synchronous", "FULL")?;
+        written
     }
 }
 

@@ -174,7 +174,7 @@ fn show(call: Call, text: &str) {
 }
 
 fn performed(reply: Reply) -> Performed {
-    let tokens = reply.usage.prompt_tokens + reply.usage.completion_tokens;
+    let tokens = reply.usage.prompt_tokens.saturating_add(reply.usage.completion_tokens);
     Performed { value: Value::from_serialize(&reply), usage: Usage { tokens, cost_usd: reply.cost_usd } }
 }
 

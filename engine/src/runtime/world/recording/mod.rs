@@ -48,7 +48,7 @@ pub struct Recording {
     played: Mutex<FxHashMap<(Str, bool), usize>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(untagged)]
 enum Turn {
     Failure { error: String },
@@ -90,16 +90,25 @@ impl Recording {
         }
         let mut recording: Self = file.deserialize_into().map_err(|error| error.to_string())?;
         for (key, entry) in entries.iter().filter(|(key, _)| !is_metadata(key, &file)) {
-            let is_turn =
-                |turn: &&Value| ["content", "tool_calls", "error"].iter().any(|it| turn.get(it).is_some());
-            let turns = entry.as_list().unwrap_or(std::slice::from_ref(entry)).iter();
-            let turns =
-                turns.map(|turn| Some(turn).filter(is_turn)?.deserialize_into().ok()).collect::<Option<_>>();
-            let turns =
-                turns.ok_or_else(|| format!("`{key}` is not a reply such as {{\"content\": \"text\"}}"))?;
+            let turns = entry.as_list().unwrap_or(std::slice::from_ref(entry)).iter().map(Turn::read);
+            let turns = turns.collect::<Result<_, _>>().map_err(|why| format!("in `{key}`, {why}"))?;
             recording.replies.insert(key.clone(), turns);
         }
         Ok(recording)
+    }
+}
+
+impl Turn {
+    fn read(turn: &Value) -> Result<Self, String> {
+        let mut fields = turn.as_map().cloned().unwrap_or_default();
+        fields.retain(|_, value| *value != Value::Null);
+        match fields.get("error") {
+            Some(error) => Ok(Self::Failure { error: error.to_string() }),
+            None if fields.contains_key("content") || fields.contains_key("tool_calls") => {
+                Value::from(fields).deserialize_into().map(Self::Reply).map_err(|error| error.to_string())
+            }
+            None => Err(format!("{} is not a reply such as {{\"content\": \"text\"}}", turn.brief())),
+        }
     }
 }
 
