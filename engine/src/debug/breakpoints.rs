@@ -43,7 +43,9 @@ impl Breakpoints {
             Some(innermost.id.span)
         });
         let places = places.collect();
-        self.by_file.insert(graph.source.path.clone(), targets);
+        // An editor may reach a file through a link that the stored run did not go through.
+        let paths = [graph.source.path.clone()].into_iter().chain(graph.source.path.canonicalize());
+        self.by_file.extend(paths.map(|path| (path, targets.clone())));
         places
     }
 
