@@ -6,6 +6,9 @@ vim.system({ 'cp', '-r', here .. '/project', project }):wait()
 vim.fn.chdir(project)
 vim.opt.runtimepath:append(vim.fs.normalize(here .. '/../../editors/nvim'))
 vim.cmd.runtime('plugin/starpath.lua')
+-- No registry has nvim-dap, so the two tables that it reads stand in for it.
+local dap = { adapters = {}, configurations = {} }
+package.loaded.dap = dap
 
 ---@param what string
 ---@param condition fun(): any
@@ -111,6 +114,13 @@ end)
 vim.cmd.cclose()
 vim.cmd('Starpath run --json')
 eventually('a graph runs in a terminal', holds('^term:', '"status":"done"'))
+
+eventually('nvim-dap is given an adapter that answers', function()
+  local request = vim.json.encode({ seq = 1, type = 'request', command = 'initialize' })
+  local command = { dap.adapters.starpath.command, unpack(dap.adapters.starpath.args) }
+  local reply = vim.fn.system(command, ('Content-Length: %d\r\n\r\n%s'):format(#request, request))
+  return reply:find('"supportsStepBack":true') and #dap.configurations.yaml == 3
+end)
 
 vim.cmd.new('other.yaml')
 local other = { textDocument = { uri = vim.uri_from_bufnr(0) } }

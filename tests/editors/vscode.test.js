@@ -11,6 +11,7 @@ const SETTINGS = {
   "extensions.autoCheckUpdates": false,
   "files.autoSave": "off",
   "json.schemaDownload.enable": false,
+  "remote.autoForwardPorts": false,
   "telemetry.telemetryLevel": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -120,6 +121,7 @@ await test("VS Code", async (context) => {
   await step("saves the path as a scenario, and runs it in the Test Explorer", async () => {
     await preview.save("spam is dropped");
     await eventually(() => readFileSync(join(project, "graph.test.yaml"), "utf8").includes("verdict: spam"), true);
+    await editor.locator(".codelens-decoration", { hasText: "spam is dropped" }).waitFor();
     await command("starpath: Run Scenarios");
     await page.getByRole("treeitem", { name: /graph.test.yaml \(Passed\)/ }).waitFor();
   });
@@ -136,6 +138,22 @@ await test("VS Code", async (context) => {
     await page.locator(".view-line", { hasText: "greet:" }).waitFor();
     await command("starpath: Run in Terminal");
     await eventually(() => existsSync(join(project, ".stargraph/run.sqlite")), true);
+  });
+
+  await step("debugs a scenario, and steps back", async () => {
+    const shows = (/** @type {string} */ value) =>
+      page.locator(".debug-variables .monaco-list-row", { hasText: new RegExp(`greeting\\s*=\\s*${value}`) }).waitFor();
+    await page.locator(".view-line", { hasText: "greet:" }).click();
+    await keyboard.press("F9");
+    await keyboard.press("F5");
+    await page.locator(".debug-call-stack-title, .debug-pane", { hasText: "Paused on breakpoint" }).first().waitFor();
+    await shows("''");
+    await keyboard.press("F10");
+    await shows("'Hello from the graph'");
+    await page.locator(".debug-toolbar").getByRole("button", { name: "Step Back" }).click();
+    await shows("''");
+    await keyboard.press("F5");
+    await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
   });
 
   await step("starts a new graph", async () => {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { chooseScenario, newGraph, runInTerminal } from "./commands";
+import { debug, registerDebugger } from "./debug";
 import { Previews } from "./preview";
 import { messageOf, targetOf, type Target } from "./protocol";
 import { Reports } from "./reports";
@@ -39,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
   graphCommand("simulate", (graph, scenario) => reports.show("trace", graph, scenario));
   graphCommand("chooseScenario", (graph, scenario) => chooseScenario(server, graph, scenario));
   graphCommand("test", (graph, scenario) => scenarios.test(graph, scenario));
+  graphCommand("debug", debug);
   graphCommand("run", (graph) => runInTerminal(server, graph));
   command("restart", () => server.restart());
   command("new", async () => {
@@ -54,7 +56,7 @@ export function activate(context: vscode.ExtensionContext): void {
     if (graphs.has(fsPath)) return;
     void vscode.commands.executeCommand("setContext", "starpath.graphs", [...graphs.add(fsPath).add(path)]);
   });
-  context.subscriptions.push(onGraph);
+  context.subscriptions.push(onGraph, registerDebugger(server));
 }
 
 export async function deactivate(): Promise<void> {

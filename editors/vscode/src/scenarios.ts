@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient/node";
+import { debug } from "./debug";
 import { messageOf, targetOf, type TestResult } from "./protocol";
 import { asRange, type Server } from "./server";
 
@@ -28,6 +29,10 @@ export class Scenarios {
       await Promise.all(files.map((file) => this.#discover(file)));
     };
     this.#tests.createRunProfile("Simulate", vscode.TestRunProfileKind.Run, (request) => this.#run(request), true);
+    this.#tests.createRunProfile("Debug", vscode.TestRunProfileKind.Debug, async ({ include }) => {
+      const item = include?.[0];
+      if (item?.uri) await debug(item.uri, item.parent && item.id);
+    });
   }
 
   /** Runs one scenario of a graph, or all of its scenarios and properties. */

@@ -43,6 +43,7 @@ end
 ---@param uri string
 function M.on_changed(uri)
   require('starpath.report').refresh()
+  require('starpath.debug').register()
   local buffer = vim.uri_to_bufnr(uri)
   if not vim.api.nvim_buf_is_loaded(buffer) then
     return
