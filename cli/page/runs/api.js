@@ -14,7 +14,10 @@ const dialog = find("#login", HTMLDialogElement);
  */
 export async function call(path, options) {
   const token = sessionStorage.getItem(TOKEN);
-  const response = await fetch(`v1/${path}`, { ...options, headers: token ? { authorization: `Bearer ${token}` } : {} });
+  const response = await fetch(`v1/${path}`, {
+    ...options,
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+  });
   if (response.status === 401) {
     if (token === sessionStorage.getItem(TOKEN)) await signIn();
     return call(path, options);

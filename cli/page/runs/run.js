@@ -96,7 +96,9 @@ export class RunView {
     // What is typed must outlast a refresh.
     if (this.#asked !== pending?.key) {
       this.#asked = pending?.key;
-      const form = pending && questionForm(pending, run.deadline, (reply) => this.#act("respond", { reply, question: pending.key }));
+      const form =
+        pending &&
+        questionForm(pending, run.deadline, (reply) => this.#act("respond", { reply, question: pending.key }));
       fill(part("#question"), form);
     }
     const cost = usage.tokens > 0 && html("small", {}, `${usage.tokens} tokens, $${usage.cost_usd.toFixed(4)}`);
@@ -140,6 +142,12 @@ export class RunView {
 /** @param {[number, Step]} entry */
 function stepRow([number, { node, depth, transition = "continue", to }]) {
   const exit = to ? `→ ${to.join(", ")}` : transition === "continue" ? "" : transition;
-  const head = html("div", { className: "head" }, html("i", {}, String(number + 1)), html("b", {}, node), html("span", {}, exit));
+  const head = html(
+    "div",
+    { className: "head" },
+    html("i", {}, String(number + 1)),
+    html("b", {}, node),
+    html("span", {}, exit),
+  );
   return html("li", { className: `step ${transition}${depth ? " nested" : ""}` }, head);
 }

@@ -33,6 +33,10 @@ pub(crate) struct PlaceArgs {
 }
 
 impl PlaceArgs {
+    pub(crate) fn is_server_default() -> bool {
+        matches!(Self::default().resolve(), Ok(Place::Server(_)))
+    }
+
     /// Lets only a flag name a server.
     pub(crate) fn prefer_local(&mut self) {
         if self.url.is_none() && self.server.is_none() {

@@ -4,6 +4,7 @@ use anyhow::{Error, Result};
 
 use super::block_on;
 use crate::args::{self, PlaceArgs};
+use crate::client::environments::LOCAL;
 use crate::exit::Exit;
 use crate::output::{self, inert, style};
 use crate::place::Place;
@@ -76,6 +77,9 @@ fn example(graph: &Description, place: &Place) -> String {
     inputs.extend(graph.inputs.first().filter(|_| inputs.is_empty()));
     let mut words = vec!["starpath".to_owned(), "run".to_owned()];
     match place {
+        Place::Local(_) if PlaceArgs::is_server_default() => {
+            words.extend([graph.path.display().to_string(), "--env".into(), LOCAL.into()])
+        }
         Place::Local(_) => words.push(graph.path.display().to_string()),
         Place::Server(client) => words.extend([graph.graph_id.clone(), "--url".into(), client.url().into()]),
     }

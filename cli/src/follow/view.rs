@@ -11,7 +11,9 @@ use starpath_engine::store::Run;
 use starpath_engine::value::Map;
 
 use super::prompt;
+use crate::args::PlaceArgs;
 use crate::browser;
+use crate::client::environments::LOCAL;
 use crate::output::log::{self, Encoder, Log};
 use crate::output::progress::Progress;
 use crate::output::summary::{self, Tally};
@@ -184,7 +186,10 @@ impl Home<'_> {
     /// What a command needs to find the run, with a space before it.
     pub(crate) fn flag(self) -> String {
         match self {
-            Self::Journal(path) => output::db_flag(path),
+            Self::Journal(path) => match output::db_flag(path) {
+                flag if flag.is_empty() && PlaceArgs::is_server_default() => format!(" --env {LOCAL}"),
+                flag => flag,
+            },
             Self::Server(url) => format!(" --url {}", shlex::try_quote(url).unwrap_or_default()),
         }
     }

@@ -1,12 +1,15 @@
 //! Executes runs. One that executes has a thread, so that its commits hold up nobody; one that waits has only its row.
 
 use std::collections::HashMap;
+use std::future::{pending, ready};
+use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use axum::http::StatusCode;
+use futures::FutureExt;
 use jiff::Timestamp;
 use starpath_engine::runtime::world::{World, WorldOptions};
 use starpath_engine::runtime::{Event, Execution, Program, Setup};
@@ -25,6 +28,10 @@ use crate::output::log::{self, Encoder};
 
 /// How long a server that is closing lets runs go on, so that calls under way are not paid for twice.
 const GRACE: Duration = Duration::from_secs(3);
+/// How long a caller waits for a slot. A run keeps its own for a moment after its last commit.
+const QUEUEING: Duration = Duration::from_millis(250);
+/// How often a journal that could not be written is tried again.
+const RETRY: Duration = Duration::from_secs(1);
 
 pub(super) struct Runner {
     slots: Arc<Semaphore>,
@@ -67,15 +74,14 @@ impl Runner {
         self.capacity as usize - self.slots.available_permits()
     }
 
-    pub(super) fn slot(&self) -> Result<Slot, Refusal> {
-        self.slots.clone().try_acquire_owned().map_err(|_| {
+    pub(super) async fn slot(&self) -> Result<Slot, Refusal> {
+        timeout(QUEUEING, self.next_slot()).await.map_err(|_| {
             let why =
                 format!("the server is executing as many runs as --max-runs allows ({})", self.capacity);
             Refusal::new(StatusCode::TOO_MANY_REQUESTS, why + "; nothing was stored, so try again")
         })
     }
 
-    /// Waits for a slot, ahead of all callers.
     pub(super) async fn next_slot(&self) -> Slot {
         self.slots.clone().acquire_owned().await.expect("the slots are never closed")
     }
@@ -163,17 +169,25 @@ impl Server {
         let (run_id, step) = (execution.record().run_id.clone(), AtomicUsize::new(execution.record().steps));
         let observer = |event: Event| self.observe(&run_id, &step, event);
         let mut is_closed = self.runner.is_closed.subscribe();
-        tokio::select! {
+        let ended = tokio::select! {
             biased;
-            _ = is_closed.wait_for(|is_closed| *is_closed) => {}
-            ended = execution.run(world.as_ref(), &observer, std::future::pending()) => match ended {
-                Ok(report) => {
-                    self.config.audit.event(|| log::ending(&report));
-                    let wanted = world.as_ref().and_then(|world| world.options.record.as_ref());
-                    recording::save(wanted, &self.reader, &report.run).unwrap_or_else(output::warn);
+            _ = is_closed.wait_for(|is_closed| *is_closed) => return,
+            ended = AssertUnwindSafe(execution.run(world.as_ref(), &observer, pending())).catch_unwind() => ended,
+        };
+        // Unless it is let go of, it is listed as running for as long as this server lives.
+        match ended {
+            Ok(Ok(report)) => {
+                self.config.audit.event(|| log::ending(&report));
+                let wanted = world.as_ref().and_then(|world| world.options.record.as_ref());
+                recording::save(wanted, &self.reader, &report.run).unwrap_or_else(output::warn);
+            }
+            Ok(Err(error)) => {
+                output::warn(format_args!("the run `{run_id}` is cut off: {error}"));
+                while execution.release().is_err() {
+                    tokio::time::sleep(RETRY).await;
                 }
-                Err(error) => _ = Refusal::internal(format!("the run `{run_id}` is cut off: {error}")),
-            },
+            }
+            Err(_panic) => _ = execution.run(None, &observer, ready(())).await,
         }
         if execution.record().is_over() {
             self.runner.secrets().remove(&run_id);

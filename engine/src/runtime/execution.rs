@@ -228,6 +228,11 @@ impl Execution {
         Ok(self.ledger.journal.commit()?)
     }
 
+    /// Stores how the last execution ended, if the journal could not be written then.
+    pub fn release(&mut self) -> Result<()> {
+        Ok(self.ledger.journal.release()?)
+    }
+
     fn claim(&mut self) -> store::Result<()> {
         let Ledger { journal, redaction, .. } = &mut self.ledger;
         journal.set_setup(redaction.value(&Value::from_serialize(&self.setup)));

@@ -128,9 +128,14 @@ impl Journal {
         let (ahead, memory) =
             (self.store.steps(&self.run, 0..self.run.steps)?, self.store.memory(&self.run, 0)?);
         let claim = "UPDATE starpath_runs SET status = 'running', owner = ?, turn = turn + 1, stop_as = NULL,
-            error = NULL, pending = NULL, deadline = NULL WHERE number = ? AND turn = ? AND updated_at = ?";
-        let seen =
-            params![self.owner()?, self.run.row()?, self.run.turn, self.run.updated_at.as_microsecond()];
+            error = NULL, pending = NULL, deadline = NULL, setup = ? WHERE number = ? AND turn = ? AND updated_at = ?";
+        let seen = params![
+            self.owner()?,
+            encode(&self.run.setup)?,
+            self.run.row()?,
+            self.run.turn,
+            self.run.updated_at.as_microsecond()
+        ];
         if self.store.write(|connection| Ok(connection.execute(claim, seen)?))? == 0 {
             return Err(taken());
         }
@@ -193,6 +198,11 @@ impl Journal {
         let run = &mut self.run;
         (run.status, run.error, run.pending, run.deadline) = (status, Some(why.to_owned()), None, None);
         self.commit()
+    }
+
+    /// Commits what a `finish` or an `abandon` could not.
+    pub fn release(&mut self) -> Result<()> {
+        if self.is_held { self.commit() } else { Ok(()) }
     }
 
     pub fn commit(&mut self) -> Result<()> {

@@ -110,7 +110,7 @@ fn a_paused_run_frees_its_place_and_resumes_without_paying_again() {
     refused.refuses(429, "--max-runs");
 
     assert_eq!(server.post(&format!("/v1/runs/{id}/pause"), json!({})).is(200)["phase"], "interrupted");
-    eventually(|| (server.post(&format!("/v1/runs/{id}/resume"), json!({})).status == 202).then_some(()));
+    server.post(&format!("/v1/runs/{id}/resume"), json!({})).is(202);
     assert_eq!(server.reaches(&id, "done")["state"]["late"], "fine");
     assert_eq!(model.received().len(), 3);
 }

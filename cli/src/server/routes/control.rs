@@ -77,7 +77,7 @@ pub(super) async fn answer(
         server.config.audit.deed("respond", &actor, job.execution.record(), fact);
         Ok(job)
     };
-    server.launch(server.runner.slot()?, prepare).await
+    server.launch(server.runner.slot().await?, prepare).await
 }
 
 pub(super) async fn resume(
@@ -113,7 +113,7 @@ pub(super) async fn resume(
         server.config.audit.deed("resume", &actor, job.execution.record(), json!({"repeat": order.repeat}));
         Ok(job)
     };
-    Ok(accepted(&server.launch(server.runner.slot()?, prepare).await?))
+    Ok(accepted(&server.launch(server.runner.slot().await?, prepare).await?))
 }
 
 pub(super) async fn cancel(server: State, Extension(actor): Extension<Actor>, Id(id): Id) -> Reply {

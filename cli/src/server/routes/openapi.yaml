@@ -171,7 +171,12 @@ paths:
                   additionalProperties: false
                   properties:
                     state_overrides: {type: [object, "null"]}
-                    facts_assert: &facts {type: [array, "null"], items: {type: object}}
+                    facts_assert: &facts
+                      type: [array, "null"]
+                      items:
+                        type: object
+                        description: "`template` names the fact. Its slots are in `slots`, or beside the name."
+                        anyOf: [{required: [template]}, {required: [fact]}]
                     facts_retract: *facts
                     rule_pack_version: {type: [string, "null"]}
                     node_output_overrides: {type: [object, "null"]}

@@ -63,7 +63,9 @@ pub(super) async fn start(
     let launched = async {
         let repeatable = repeatable.clone();
         server
-            .launch(server.runner.slot()?, move |server| begin(server, program, inputs, repeatable, &actor))
+            .launch(server.runner.slot().await?, move |server| {
+                begin(server, program, inputs, repeatable, &actor)
+            })
             .await
     };
     match launched.await {
@@ -103,7 +105,7 @@ pub(super) async fn fork(
         server.config.audit.deed("counterfactual", &actor, job.execution.record(), fact);
         Ok(job)
     };
-    let run = server.launch(server.runner.slot()?, prepare).await?;
+    let run = server.launch(server.runner.slot().await?, prepare).await?;
     Ok(Json(json!({"run_id": run.run_id, "parent_run_id": run.parent_run_id, "status": "pending"})))
 }
 
