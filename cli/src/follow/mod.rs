@@ -13,7 +13,7 @@ use anyhow::Result;
 use futures::FutureExt;
 use starpath_engine::platform;
 use starpath_engine::runtime::{Reply, Report};
-use starpath_engine::store::Run;
+use starpath_engine::store::{Run, STOPPED};
 use starpath_engine::value::{Map, Str};
 
 pub(crate) use local::{Local, watch};
@@ -99,7 +99,9 @@ async fn change(run: &impl Followed) -> Result<()> {
             output::note(style::faint("(time is up)"));
             return Ok(());
         } else if (latest.status, latest.updated_at) != (seen.status, seen.updated_at) {
-            answered_elsewhere();
+            if latest.error.as_deref() != Some(STOPPED) {
+                answered_elsewhere();
+            }
             return Ok(());
         }
     }

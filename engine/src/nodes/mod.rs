@@ -18,7 +18,7 @@ mod tool;
 pub use drive::{Finish, drive};
 pub use host::{Host, Request};
 pub(crate) use invoke::Invocation;
-pub use people::{Answer, answer_output, question};
+pub use people::{Answer, UNANSWERED, answer_output, question};
 pub(crate) use quoting::{COMMAND_VALUES, render_body, render_url};
 pub use site::Site;
 pub(crate) use tool::WRITE_ARTIFACT;

@@ -9,6 +9,9 @@ use crate::machine::{Form, Outcome, Output, Question, Stop};
 use crate::rules::Reference;
 use crate::value::{BaseType, Map, Str, Type, Value};
 
+/// Why a node fails whose question has timed out.
+pub const UNANSWERED: &str = "nobody answered in time";
+
 /// The result of a [`Request::Question`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -94,7 +97,7 @@ pub fn answer_output(site: &Site, answer: &Answer) -> Outcome {
         (false, ..) => is_rejection,
         (true, Some(target), _) => return Ok(Output { jump: Some(target.text), ..Output::default() }),
         (true, None, Some(decision @ ("approve" | "reject"))) => decision == "reject",
-        (true, ..) => return Err("nobody answered in time".to_owned().into()),
+        (true, ..) => return Err(UNANSWERED.to_owned().into()),
     };
     // Without a value, a rejection would leave the state as it was, and nothing could tell it from a yes.
     let is_silent = !is_gate(site) && answer.value == Value::Null && site.config("out").is_absent();

@@ -31,9 +31,12 @@ nodes:
   soon: {kind: template, template: soon, out: said}
   late: {kind: template, template: late, out: said}
 routes: {soon: done}";
-    let project = Project::new(&[("g.yaml", graph)]);
-    let id = project.start("g.yaml");
-    assert_eq!(Server::start(&project, "").reaches(&id, "done")["state"]["said"], "late");
+    let halting = graph.replace("goto:late", "halt");
+    let project = Project::new(&[("g.yaml", graph), ("halting.yaml", &halting)]);
+    let [late, halted] = ["g.yaml", "halting.yaml"].map(|graph| project.start(graph));
+    let server = Server::start(&project, "");
+    assert_eq!(server.reaches(&late, "done")["state"]["said"], "late");
+    assert_eq!(server.reaches(&halted, "failed")["error_class"], "interrupt_timeout");
 }
 
 #[test]

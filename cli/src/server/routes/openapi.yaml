@@ -379,7 +379,7 @@ components:
         finished_at: &maybe_time {type: [string, "null"], format: date-time}
         duration_ms: {type: [integer, "null"]}
         parent_run_id: {type: [string, "null"]}
-        error_class: {type: [string, "null"]}
+        error_class: {enum: [failed, interrupt_timeout, cancelled, interrupted, null]}
         error_cause: {type: [string, "null"]}
         steps: {type: integer}
         usage: {type: object, properties: {tokens: {type: integer}, cost_usd: {type: number}}}

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use starpath_engine::diagram::{Diagram, Format};
 use starpath_engine::machine::Status;
+use starpath_engine::nodes::UNANSWERED;
 use starpath_engine::runtime::Program;
 use starpath_engine::store::{Filter, Run, Store};
 
@@ -62,7 +63,9 @@ pub(super) async fn list(server: State, Query(query): Query<Listing>) -> Reply {
 
 pub(super) async fn show(server: State, Id(id): Id) -> Reply {
     let show = move |server: &Server| {
-        let run = server.run(&id)?;
+        // The list also has the runs that Stargraph stored in the same file.
+        let stargraphs = || server.reader.run(&id).ok().filter(|run| run.run_id == id);
+        let run = server.run(&id).or_else(|unknown| stargraphs().ok_or(unknown))?;
         let mut json = summary(&run);
         json["state"] = json!(server.reader.memory(&run, run.steps)?.state);
         Ok(Json(json))
@@ -90,6 +93,8 @@ pub(super) async fn diagram(server: State, Id(id): Id) -> Result<impl IntoRespon
 /// A run's own fields and Stargraph's. `status` is in Stargraph's words, so ours is in `phase`.
 pub(super) fn summary(run: &Run) -> serde_json::Value {
     let mut json = json!(run);
+    let class =
+        |why: &str| if why.ends_with(UNANSWERED) { json!("interrupt_timeout") } else { json!(run.status) };
     let fields = [
         ("graph_id", json!(run.graph)),
         ("status", json!(stargraph_status(run.status))),
@@ -98,7 +103,7 @@ pub(super) fn summary(run: &Run) -> serde_json::Value {
         ("last_step_at", json!(run.updated_at)),
         ("finished_at", json!(run.is_over().then_some(run.updated_at))),
         ("duration_ms", json!(run.is_over().then(|| run.duration().as_millis() as u64))),
-        ("error_class", json!(run.error.as_ref().map(|_| run.status))),
+        ("error_class", json!(run.error.as_deref().map(class))),
         ("error_cause", json!(run.error)),
     ];
     fields.into_iter().for_each(|(key, value)| json[key] = value);
