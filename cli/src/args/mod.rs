@@ -1,6 +1,7 @@
 //! Arguments that several commands take, and what they stand for.
 
 pub(crate) mod answer;
+pub(crate) mod filter;
 pub(crate) mod graph;
 pub(crate) mod inputs;
 pub(crate) mod mutation;

@@ -1,11 +1,12 @@
 use anyhow::Result;
 use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use starpath_engine::store::Filter;
 
 use super::runs;
 use crate::args::StoreArgs;
+use crate::args::filter::moment;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -51,10 +52,6 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     let filter = Filter { graph, provider, since, until, min_cost, max_cost, ..Filter::default() };
     let found = args.store.open()?.map(|store| store.runs(&filter, args.limit)).transpose()?;
     runs::list(&found.unwrap_or_default(), args.json)
-}
-
-fn moment(text: &str) -> Result<Timestamp, jiff::Error> {
-    text.parse().or_else(|_| TimeZone::system().to_timestamp(text.parse::<DateTime>()?))
 }
 
 fn end(text: &str) -> Result<Timestamp, jiff::Error> {

@@ -28,7 +28,7 @@ mod replay_recording;
 mod respond;
 mod resume;
 mod run;
-pub(crate) mod runs;
+mod runs;
 mod serve;
 mod simulate;
 mod stop;

@@ -4,6 +4,7 @@ use starpath_engine::machine::Status;
 use starpath_engine::store::{Filter, Run};
 
 use super::block_on;
+use crate::args::filter::status;
 use crate::args::recording::{self, RecordArgs};
 use crate::args::{PlaceArgs, scenarios};
 use crate::browser::{self, Viewer};
@@ -108,16 +109,4 @@ pub(super) fn list(runs: &[Run], as_json: bool) -> Result<Exit> {
         _ => output::print(runs::table(runs))?,
     }
     Ok(Exit::Done)
-}
-
-/// Also takes the names that other tools have for a status.
-pub(crate) fn status(name: &str) -> Result<Status, impl std::error::Error + use<>> {
-    match name {
-        "completed" | "success" => "done",
-        "canceled" => "cancelled",
-        "paused" => "waiting",
-        "pending" => "running",
-        name => name,
-    }
-    .parse()
 }

@@ -94,6 +94,7 @@ fn runs_are_listed_by_status_and_in_pages() {
     assert_eq!(list("limit=1&offset=1"), json!([3, [ids[1]]]));
     assert_eq!(list("status=paused"), json!([1, [ids[1]]]));
     assert_eq!(list("status=failed"), json!([1, [ids[0]]]));
+    assert_eq!(list("until=2020-01-01"), json!([0, []]));
     assert_eq!(list("phase=failed"), json!([0, []]));
     assert_eq!(list("waiting_first=true&limit=2"), json!([3, [ids[1], ids[2]]]));
 }

@@ -40,8 +40,8 @@ paths:
         - {name: phase, in: query, schema: {$ref: "#/components/schemas/Phase"}}
         - {name: graph_id, in: query, schema: {type: string}}
         - {name: search, in: query, description: "Text in the id, graph, question or error.", schema: {type: string}}
-        - {name: since, in: query, description: Started at or after., schema: &time {type: string, format: date-time}}
-        - {name: until, in: query, description: Started before., schema: *time}
+        - {name: since, in: query, description: Started at or after., schema: &moment {$ref: "#/components/schemas/Moment"}}
+        - {name: until, in: query, description: Started before., schema: *moment}
         - {name: trigger_source, in: query, description: Every run's is `manual`., schema: {type: string}}
         - {name: waiting_first, in: query, schema: {type: boolean, default: false}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
@@ -361,6 +361,10 @@ components:
       content: {text/event-stream: {}}
 
   schemas:
+    Moment:
+      type: string
+      description: Without an offset, it is in the server's time zone.
+      anyOf: [{format: date-time}, {format: date}]
     Phase: {enum: [running, waiting, done, failed, cancelled, interrupted]}
     Run:
       type: object
@@ -374,7 +378,7 @@ components:
           description: In Stargraph's words. A waiting run is `paused`, and a cancelled one `failed`.
         phase: {$ref: "#/components/schemas/Phase"}
         trigger_source: {const: manual}
-        started_at: *time
+        started_at: &time {type: string, format: date-time}
         last_step_at: *time
         finished_at: &maybe_time {type: [string, "null"], format: date-time}
         duration_ms: {type: [integer, "null"]}

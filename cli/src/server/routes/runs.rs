@@ -3,7 +3,6 @@
 use axum::Json;
 use axum::http::header;
 use axum::response::IntoResponse;
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 use starpath_engine::diagram::{Diagram, Format};
@@ -14,7 +13,7 @@ use starpath_engine::store::{Filter, Run, Store};
 
 use super::extract::{Id, Query};
 use super::{Refusal, Reply, Result, Server, State};
-use crate::commands::runs::status;
+use crate::args::filter::{moment, status};
 use crate::output::runs::Transcript;
 
 const PAGE: usize = 100;
@@ -28,8 +27,8 @@ pub(super) struct Listing {
     phase: Option<Status>,
     graph_id: Option<String>,
     search: Option<String>,
-    since: Option<Timestamp>,
-    until: Option<Timestamp>,
+    since: Option<String>,
+    until: Option<String>,
     trigger_source: Option<String>,
     #[serde(default)]
     waiting_first: bool,
@@ -48,7 +47,14 @@ pub(super) async fn list(server: State, Query(query): Query<Listing>) -> Reply {
         statuses.get_or_insert(vec![phase]).retain(|it| *it == phase);
     }
     let can_match = statuses != Some(Vec::new()) && query.trigger_source.is_none_or(|it| it == TRIGGER);
-    let Listing { graph_id: graph, search, since, until, .. } = query;
+    let time = |text: Option<String>| {
+        text.map(|text| {
+            moment(&text).map_err(|_| Refusal::unfit(format!("`{text}` is not a date or a time")))
+        })
+        .transpose()
+    };
+    let (graph, search, since, until) =
+        (query.graph_id, query.search, time(query.since)?, time(query.until)?);
     let filter =
         Filter { statuses: statuses.unwrap_or_default(), graph, search, since, until, ..Filter::default() };
     let read = move |server: &Server| {
