@@ -3,13 +3,16 @@
 use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
-use starpath_engine::preview::diff::{Diff, Difference, Route};
+use starpath_engine::preview::diff::{Diff, Difference, Route, only_in};
 use starpath_engine::syntax::inline_yaml;
+use starpath_engine::value::Str;
 
 use super::{count, inert, style};
 
 /// Rounds that are shown on each side of the place where two routes part.
 const CONTEXT: usize = 4;
+/// Of a longer list of names, only those are shown that the other version lacks.
+const NAMES: usize = 6;
 
 pub(crate) struct Report {
     pub(crate) diff: Diff,
@@ -112,7 +115,7 @@ impl Section<'_> {
         let parts = [("inputs", &witness.inputs), ("fixtures", &witness.fixtures)];
         let parts = parts.into_iter().filter(|(_, part)| self.shows_scenarios && !part.is_empty());
         let scenario = parts.map(|(key, part)| format!("  {key}: {}", inline_yaml(&part.clone().into())));
-        let routes = [format!("- {}", spell(old, *shared)), format!("+ {}", spell(new, *shared))];
+        let routes = [format!("- {}", spell(old, new, *shared)), format!("+ {}", spell(new, old, *shared))];
         scenario.chain(routes).map(|line| one_line(&line)).collect()
     }
 }
@@ -124,22 +127,31 @@ fn one_line(text: &str) -> String {
 fn place(Difference { shared, old, .. }: &Difference) -> String {
     old.rounds[..*shared]
         .last()
-        .map_or("at the start".to_owned(), |round| format!("after {}", round.join(", ")))
+        .map_or("at the start".to_owned(), |round| format!("after {}", names(round, round)))
 }
 
 /// `… → review → draft → … → done (by r-review-1)`
-fn spell(route: &Route, shared: usize) -> String {
+fn spell(route: &Route, other: &Route, shared: usize) -> String {
     let shown = shared.saturating_sub(CONTEXT)..route.rounds.len().min(shared + CONTEXT);
     let mut parts: Vec<_> = (shown.start > 0).then(|| "…".to_owned()).into_iter().collect();
-    parts.extend(route.rounds[shown.clone()].iter().map(|round| round.join(", ")));
+    parts.extend(shown.clone().map(|round| names(route.round(round), other.round(round))));
     parts.extend((shown.end < route.rounds.len()).then(|| "…".to_owned()));
     parts.push(format!("[{}]", route.status));
     let reason = match (&route.error, route.rules_before(shared)) {
         (Some(error), _) if shared == route.rounds.len() => format!("  ({error})"),
         (_, []) => String::new(),
-        (_, rules) => format!("  (by {})", rules.join(", ")),
+        (_, rules) => format!("  (by {})", names(rules, other.rules_before(shared))),
     };
     parts.join(" → ") + &reason
+}
+
+fn names(own: &[Str], others: &[Str]) -> String {
+    let shown = if own.len() > NAMES { only_in(own, others) } else { own.to_vec() };
+    match own.len() - shown.len() {
+        0 => shown.join(", "),
+        alike if shown.is_empty() => format!("{alike} steps"),
+        alike => format!("{} and {alike} more", shown.join(", ")),
+    }
 }
 
 fn entry(Difference { shared, old, new, .. }: &Difference, key: &str, value: Json) -> Json {

@@ -15,7 +15,7 @@ use crate::catalog::Effect;
 use crate::diagnostic::Witness;
 use crate::graph::{Flow, Graph};
 use crate::machine::{Status, Transition};
-use crate::value::Value;
+use crate::value::{Str, Value};
 
 /// Of how many nodes a failure or a rejection is tried.
 const SETBACKS: usize = 100;
@@ -52,11 +52,7 @@ pub fn diff(old: &Graph, new: &Graph, effort: Effort) -> Diff {
     }
     let mut seen = FxHashSet::default();
     diff.differences.sort_by_key(|it| it.shared);
-    diff.differences.retain(|it| {
-        let turn =
-            |route: &Route| (route.rules_before(it.shared).to_vec(), route.rounds.get(it.shared).cloned());
-        seen.insert((it.old.rounds[..it.shared].last().cloned(), turn(&it.old), turn(&it.new)))
-    });
+    diff.differences.retain(|difference| seen.insert(difference.turn()));
     diff
 }
 
@@ -69,6 +65,33 @@ pub fn reroute(old: &Graph, new: &Graph, run: &Trace) -> Option<Difference> {
     let is_cut_short = old.status == Status::Waiting || (old.status == Status::Failed && !has_failed_step);
     let shared = old.parts_from(&new).filter(|shared| !is_cut_short || *shared < old.rounds.len())?;
     Some(Difference { witness, shared, old, new })
+}
+
+impl Difference {
+    /// What tells this way of parting from others. In a layer, what both versions do alike has no part in that.
+    fn turn(&self) -> [Vec<Str>; 5] {
+        let Self { old, new, shared, .. } = self;
+        let next = |route: &Route, other: &Route| only_in(route.round(*shared), other.round(*shared));
+        let rules = [old, new].map(|route| route.rules_before(*shared));
+        match old.rounds[..*shared].last() {
+            Some(last) if last.len() == 1 => {
+                [last.clone(), rules[0].to_vec(), rules[1].to_vec(), next(old, new), next(new, old)]
+            }
+            _ => [
+                Vec::new(),
+                only_in(rules[0], rules[1]),
+                only_in(rules[1], rules[0]),
+                next(old, new),
+                next(new, old),
+            ],
+        }
+    }
+}
+
+/// The `names` that are not among `others`.
+pub fn only_in(names: &[Str], others: &[Str]) -> Vec<Str> {
+    let others: FxHashSet<_> = others.iter().collect();
+    names.iter().filter(|name| !others.contains(name)).cloned().collect()
 }
 
 impl Diff {

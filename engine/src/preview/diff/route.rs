@@ -46,6 +46,11 @@ impl Route {
         (self.rounds != other.rounds || self.status != other.status).then_some(shared)
     }
 
+    /// The nodes of a round, and none after the last.
+    pub fn round(&self, round: usize) -> &[Str] {
+        self.rounds.get(round).map_or(&[], Vec::as_slice)
+    }
+
     /// The rules that led to this round.
     pub fn rules_before(&self, round: usize) -> &[Str] {
         round.checked_sub(1).and_then(|last| self.rules.get(last)).map_or(&[], Vec::as_slice)

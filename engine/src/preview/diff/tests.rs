@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use super::{Route, diff, reroute};
 use crate::machine::Controls;
 use crate::preview::explore::Effort;
-use crate::preview::explore::tests::random;
+use crate::preview::explore::tests::{random, wide};
 use crate::preview::{Simulation, simulate};
 use crate::testing::{load_files, seeded, trace};
 
@@ -72,6 +72,12 @@ fn workflows_differ_by_choices_and_by_what_a_failure_skips() {
         changes(WORKFLOW, "name: w", "name: w\nconfig: {on_step_failure: continue}"),
         ["size: failed / route"]
     );
+}
+
+#[test]
+fn one_edit_among_many_routers_is_one_difference() {
+    let (old, new) = (load_files(&wide(8, "== 'a'")), load_files(&wide(8, "in 'ab'")));
+    assert_eq!(diff(&old, &new, Effort::Quick).differences.len(), 1);
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn the_results_of_a_node_are_fixtures() {
 }
 
 /// Routers side by side, each with two arms, and one step that joins them all.
-fn wide(routers: usize, last_test: &str) -> String {
+pub(crate) fn wide(routers: usize, last_test: &str) -> String {
     let stage = |n: usize| {
         let test = if n + 1 == routers { last_test } else { "== 'a'" };
         format!(
