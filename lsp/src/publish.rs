@@ -20,6 +20,9 @@ use crate::worker::Workers;
 /// How long quick findings that tell nothing new wait for the rest, which would otherwise flicker.
 const PATIENCE: Duration = Duration::from_millis(100);
 
+/// Exploring waits for a pause in typing, the longer the larger the file: 150 ms for 2,000 nodes.
+const PAUSE_PER_BYTE: Duration = Duration::from_nanos(200);
+
 /// What one open file brings about: its own diagnostics, and those of its subgraphs that are not open.
 type Findings = BTreeMap<PathBuf, Vec<Diagnostic>>;
 
@@ -43,6 +46,18 @@ enum PreviewChanged {}
 impl Notification for PreviewChanged {
     type Params = TextDocumentIdentifier;
     const METHOD: &str = "starpath/previewChanged";
+}
+
+impl Published {
+    /// Tells whether showing just these quick findings would be no news, and might hide others for a moment.
+    fn note(&mut self, quick: &Findings) -> bool {
+        let messages: Vec<_> = quick.values().flatten().map(|it| it.message.clone()).collect();
+        let shows_more = self.shown.values().flatten().count() > messages.len();
+        let would_flicker =
+            self.quick.as_ref().map_or(messages.is_empty(), |last| *last == messages && shows_more);
+        self.quick = Some(messages);
+        would_flicker
+    }
 }
 
 impl Publisher {
@@ -71,14 +86,15 @@ impl Publisher {
 
     async fn publish(&self, session: &Arc<Session>, file: Arc<File>, quick: Findings) {
         let (path, graph) = (file.source.path.clone(), session.uri(&file.graph.source.path));
-        let messages: Vec<_> = quick.values().flatten().map(|it| it.message.clone()).collect();
-        let last = self.files().entry(path.clone()).or_default().quick.replace(messages.clone());
-        let is_news = last.map_or(!messages.is_empty(), |last| last != messages);
-
+        let pause = PAUSE_PER_BYTE * file.source.text.len() as u32;
+        let would_flicker = self.files().entry(path.clone()).or_default().note(&quick);
         let snapshot = session.clone();
-        let mut all =
-            pin!(async { self.workers.exploring.run(move || findings(&snapshot, file.findings())).await });
-        let in_time = if is_news { None } else { tokio::time::timeout(PATIENCE, &mut all).await.ok() };
+        let mut all = pin!(async {
+            tokio::time::sleep(pause).await;
+            self.workers.exploring.run(move || findings(&snapshot, file.findings())).await
+        });
+        let in_time =
+            if would_flicker { tokio::time::timeout(pause + PATIENCE, &mut all).await.ok() } else { None };
         let first = in_time.clone().and_then(Result::ok).unwrap_or(quick);
         self.show(session, &path, first.clone());
         if session.abilities.wants_preview_changes {

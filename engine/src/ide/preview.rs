@@ -1,6 +1,5 @@
 //! A graph's run in one scenario, and the outcome of its tests.
 
-use std::cell::LazyCell;
 use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
@@ -8,9 +7,9 @@ use rustc_hash::FxHashMap;
 use super::{File, Location};
 use crate::graph::Graph;
 use crate::machine::{Judgement, Ruling, Step};
-use crate::preview::explore::{Effort, Proof, explore};
-use crate::preview::scenario::{Property, Scenario};
-use crate::preview::{Simulation, Trace, simulate};
+use crate::preview::explore::{Effort, explore};
+use crate::preview::scenario::{Mismatch, Scenario};
+use crate::preview::{Case, Simulation, Trace, simulate};
 use crate::value::{Map, Str};
 
 /// A preview is made after each pause in typing, so it gives up sooner than `simulate`.
@@ -113,34 +112,20 @@ pub fn test(file: &File, only: Option<&str>) -> Result<Vec<TestResult>, String> 
     if let Some(problem) = file.graph.fatal_problem() {
         return Err(format!("the graph cannot be simulated: {}", problem.message));
     }
+    let cases = match only {
+        Some(name) => vec![file.scenario(name)?.examine(&file.graph)],
+        None => suite.examine(&explore(&file.graph, Effort::Thorough)),
+    };
     let at = |span| Location { source: suite.source.clone(), span };
-    let run = |scenario: &Scenario| {
-        let faults = suite.problems.iter().filter(|it| it.is_error() && scenario.span.contains(it.span));
-        let mut failures: Vec<_> = faults.map(|problem| (at(problem.span), problem.sentence())).collect();
-        match scenario.run(&file.graph) {
-            _ if !failures.is_empty() => {}
-            Ok(trial) => failures.extend(
-                trial
-                    .mismatches
-                    .into_iter()
-                    .map(|it| (at(it.span), [vec![it.message], it.reasons].concat().join("\n"))),
-            ),
-            Err(why) => failures.push((at(scenario.name.span), why)),
+    let result = |Case { name, span, mismatches, .. }| {
+        // What a case does after a slip in its own text says nothing.
+        let slips = suite.problems.iter().filter(|it| it.is_error() && span.contains(it.span));
+        let mut failures: Vec<_> = slips.map(|problem| (at(problem.span), problem.sentence())).collect();
+        if failures.is_empty() {
+            let described = |it: Mismatch| (at(it.span), [vec![it.message], it.reasons].concat().join("\n"));
+            failures.extend(mismatches.into_iter().map(described));
         }
-        TestResult { name: scenario.name.to_string(), location: at(scenario.name.span), failures }
+        TestResult { name, location: at(span), failures }
     };
-    if let Some(name) = only {
-        return Ok(vec![run(file.scenario(name)?)]);
-    }
-    let exploration = LazyCell::new(|| explore(&file.graph, Effort::Thorough));
-    let prove = |Property { span, claim }: &Property| {
-        let failure = match exploration.prove(claim) {
-            Proof::Holds => None,
-            Proof::Refuted(example) => Some(format!("this run breaks it: {}", example.trace.path())),
-            Proof::Undecided => Some("it can be neither proved nor refuted".to_owned()),
-        };
-        let failures = Vec::from_iter(failure.map(|why| (at(*span), why)));
-        TestResult { name: claim.to_string(), location: at(*span), failures }
-    };
-    Ok(suite.scenarios.iter().map(run).chain(suite.always.iter().map(prove)).collect())
+    Ok(cases.into_iter().map(result).collect())
 }

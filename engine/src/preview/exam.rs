@@ -25,7 +25,7 @@ impl Suite {
 }
 
 impl Scenario {
-    fn examine(&self, graph: &Graph) -> Case {
+    pub fn examine(&self, graph: &Graph) -> Case {
         let (mismatches, steps) = match self.run(graph) {
             Ok(trial) => (trial.mismatches, trial.trace.steps),
             Err(message) => (
