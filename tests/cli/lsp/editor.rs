@@ -11,7 +11,7 @@ use crate::frames;
 use crate::support::Project;
 
 /// Only a server that hangs takes this long.
-const TIMEOUT: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Editor {
     pub(super) project: Project,
@@ -27,6 +27,7 @@ pub(super) struct Editor {
 impl Editor {
     pub(super) fn start(files: &[(&str, &str)], capabilities: Json) -> Self {
         let project = Project::new(files);
+        project.write("starpath.toml", "[check.levels]\nnot-portable = \"off\"\n");
         let mut server = project
             .command(&["lsp", "--stdio"])
             .stdin(Stdio::piped())
