@@ -23,7 +23,8 @@ const MARKS = { won: "✓", acted: "✓", lost: "✕", unmatched: "·", untried:
  * @param {Actions} actions
  */
 export function showFindings(root, findings, actions) {
-  const items = findings.slice(0, MOST_FINDINGS).map(({ severity, message, code, place }, at) => {
+  const worstFirst = ["error", "warning", "hint"].flatMap((level) => findings.filter((it) => it.severity === level));
+  const items = worstFirst.slice(0, MOST_FINDINGS).map(({ severity, message, code, place }, at) => {
     const where = html("small", {}, `${code} · ${place.file.split(/[/\\]/).pop()}:${place.start.line}`);
     const properties = { id: `finding-${at}`, className: `finding ${severity}`, onclick: () => actions.reveal(place) };
     return html("button", properties, html("span", {}, ...prose(message)), where);
@@ -119,7 +120,7 @@ function account(step, actions) {
   const { node, visit, transition, changes, rules, skipped } = step;
   const change = changes.flatMap(({ field, before, after }) => [
     html("dt", {}, field),
-    html("dd", {}, before !== null && before !== "''" && html("del", {}, before), html("span", {}, after)),
+    html("dd", {}, before && before !== "''" && before !== after && html("del", {}, before), html("span", {}, after)),
   ]);
   const hasFailed = transition === "fail";
   const toggleFailure = () =>

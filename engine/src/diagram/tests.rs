@@ -78,6 +78,14 @@ fn a_subgraph_is_drawn_inside_its_node() {
 }
 
 #[test]
+fn edges_that_need_not_cross_do_not() {
+    let step =
+        |id: &str, after: &str| format!("{{id: {id}, type: llm_call, prompt: x, depends_on: [{after}]}}");
+    let steps = [step("a", ""), step("b", ""), step("c", "a, b"), step("d", "a"), step("e", "c")];
+    insta::assert_snapshot!(picture(&format!("{{name: x, steps: [{}]}}", steps.join(", ")), Format::Text));
+}
+
+#[test]
 fn text_from_the_file_stays_text() {
     let graph = r#"{nodes: {"<b>\"&\e[0m\n]": {kind: echo}, end: {kind: echo}}}"#;
     let svg = picture(graph, Format::Svg);

@@ -2,17 +2,18 @@
 
 use super::grid::Grid;
 
-const SWEEPS: usize = 9;
+const SWEEPS: usize = 11;
 
 pub(super) fn untangle(grid: &mut Grid) {
     let (mut fewest, mut best) = (usize::MAX, Vec::new());
     let mut keys = vec![None; grid.slots.len()];
     for sweep in 0..SWEEPS {
-        let channels = 0..grid.rows.len() - 1;
+        // Slots that tie change places now and then, which gets the search unstuck.
+        let (channels, flips_ties) = (0..grid.rows.len() - 1, sweep % 4 == 3);
         if sweep % 2 == 0 {
-            channels.for_each(|channel| sort_row(grid, channel + 1, channel, &mut keys));
+            channels.for_each(|channel| sort_row(grid, channel + 1, channel, flips_ties, &mut keys));
         } else {
-            channels.rev().for_each(|channel| sort_row(grid, channel, channel, &mut keys));
+            channels.rev().for_each(|channel| sort_row(grid, channel, channel, flips_ties, &mut keys));
         }
         let count = (0..grid.rows.len()).map(|channel| crossings(grid, channel)).sum();
         if count < fewest {
@@ -27,7 +28,7 @@ pub(super) fn untangle(grid: &mut Grid) {
 }
 
 /// Sorts `row` by its links through `channel`.
-fn sort_row(grid: &mut Grid, row: usize, channel: usize, keys: &mut [Option<f64>]) {
+fn sort_row(grid: &mut Grid, row: usize, channel: usize, flips_ties: bool, keys: &mut [Option<f64>]) {
     let mut sums = vec![(0, 0); grid.rows[row].len()];
     for (upper, lower) in grid.links_in(channel).filter_map(|link| grid.ends(link)) {
         let (own, other) = if row == channel { (upper, lower) } else { (lower, upper) };
@@ -45,6 +46,9 @@ fn sort_row(grid: &mut Grid, row: usize, channel: usize, keys: &mut [Option<f64>
     for slot in &grid.rows[row] {
         keys[*slot] = keys[*slot].or(before);
         before = keys[*slot];
+    }
+    if flips_ties {
+        grid.rows[row].reverse();
     }
     grid.rows[row].sort_by(|a, b| keys[*a].unwrap_or(-1.0).total_cmp(&keys[*b].unwrap_or(-1.0)));
     grid.renumber(row);

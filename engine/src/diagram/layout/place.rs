@@ -19,6 +19,8 @@ struct Stack {
     right: Vec<(usize, i32)>,
     /// The stacks that it is drawn towards.
     linked: Vec<usize>,
+    /// Pairs of those that it should sit midway between.
+    between: Vec<(usize, usize)>,
 }
 
 /// The centre of each slot.
@@ -62,6 +64,11 @@ fn stacks(grid: &Grid, column: i32) -> Vec<Stack> {
     for net in (0..grid.rows.len()).flat_map(|channel| grid.nets(channel)) {
         let hub = stack_of[net[0].hub];
         let is_in_line = net.iter().any(|link| stack_of[link.spoke()] == hub);
+        if let [first, .., last] = heaviest(grid, &net)[..]
+            && !is_in_line
+        {
+            stacks[hub].between.push((stack_of[first.spoke()], stack_of[last.spoke()]));
+        }
         for link in net.iter().filter(|link| stack_of[link.spoke()] != hub) {
             let spoke = stack_of[link.spoke()];
             stacks[spoke].linked.push(hub);
@@ -89,10 +96,14 @@ fn straight_links(grid: &Grid, channel: usize) -> Vec<(usize, usize)> {
 
 /// The middle one of the heaviest links. A vertex with an even number of them sits between them.
 fn main_link(grid: &Grid, net: &[Link]) -> Option<Link> {
-    let links = net.iter().filter(|link| grid.ends(link).is_some());
-    let weight = links.clone().map(|link| link.weight).max()?;
-    let heaviest: Vec<_> = links.filter(|link| link.weight == weight).collect();
-    (heaviest.len() % 2 == 1 || !grid.is_vertex(net[0].hub)).then(|| *heaviest[heaviest.len() / 2])
+    let links = heaviest(grid, net);
+    links.get(links.len() / 2).copied().filter(|link| links.len() % 2 == 1 || !grid.is_vertex(link.hub))
+}
+
+fn heaviest(grid: &Grid, net: &[Link]) -> Vec<Link> {
+    let links = net.iter().copied().filter(|link| grid.ends(link).is_some());
+    let weight = links.clone().map(|link| link.weight).max();
+    links.filter(|link| Some(link.weight) == weight).collect()
 }
 
 fn left_to_right(stacks: &[Stack]) -> Vec<usize> {
@@ -128,7 +139,10 @@ fn relax(stacks: &[Stack], order: &[usize]) -> Vec<f64> {
 
 /// Where a stack's links are shortest and have no tiny bends, within the room that it has.
 fn settle(stack: &Stack, x: i32, has_vertex: bool, xs: &[i32]) -> i32 {
-    let mut others: Vec<_> = stack.linked.iter().map(|other| xs[*other]).collect();
+    let mut others: Vec<_> = match &stack.between[..] {
+        [] => stack.linked.iter().map(|other| xs[*other]).collect(),
+        pairs => pairs.iter().map(|(first, last)| xs[*first].midpoint(xs[*last])).collect(),
+    };
     others.sort_unstable();
     let Some(upper) = others.get(others.len() / 2) else { return x };
     let rightmost = stack.right.iter().map(|(right, gap)| xs[*right] - gap).min().unwrap_or(i32::MAX);

@@ -31,6 +31,7 @@ pub(super) fn draw(grid: &Grid, centres: &[i32], metrics: &Metrics) -> Layout {
         let count = tracks.iter().map(|(_, track)| track + 1).max().unwrap_or(holds_vertices.into());
         y += count * metrics.track + if holds_vertices { 0 } else { metrics.arrow };
     }
+    let bends = next_bends(grid, centres);
     let route = |first: &usize| {
         let (mut link, mut points) = (&grid.links[*first], Vec::new());
         let label = rects[link.to];
@@ -41,7 +42,7 @@ pub(super) fn draw(grid: &Grid, centres: &[i32], metrics: &Metrics) -> Layout {
                 points.extend([link.from, link.to].map(|slot| Point { x: centres[slot] - left, y }));
             }
             let Some(next) = grid.slots[link.to].onward else { break };
-            link = &grid.links[next];
+            link = &grid.links[bends[next]];
         }
         points.push(Point { x: centres[link.to] - left, y: rects[link.to].y });
         Route { points, label }
@@ -50,6 +51,20 @@ pub(super) fn draw(grid: &Grid, centres: &[i32], metrics: &Metrics) -> Layout {
     let width = rects.iter().map(|rect| rect.x + rect.width.max(1)).max().unwrap_or(0);
     rects.truncate(grid.vertices);
     Layout { size: Size { width, height }, vertices: rects, edges }
+}
+
+/// For each link, the first from it on that bends or ends an edge. Many edges may share one long lane.
+fn next_bends(grid: &Grid, centres: &[i32]) -> Vec<usize> {
+    let mut bends: Vec<_> = (0..grid.links.len()).collect();
+    let downward = grid.channels.iter().flatten();
+    // One way settles the lanes of loops, and the other way the rest.
+    for id in downward.clone().chain(downward.rev()).copied() {
+        let Link { from, to, .. } = grid.links[id];
+        if let Some(next) = grid.slots[to].onward.filter(|_| centres[from] == centres[to]) {
+            bends[id] = bends[next];
+        }
+    }
+    bends
 }
 
 /// The track of each hub that needs one in this channel, from the top.
