@@ -38,12 +38,11 @@ jobs:
           "target/release/$BINARY" run examples/hello.yaml
       - name: Pack the binary, and the extension with the binary inside
         run: |
-          mkdir -p dist editors/vscode/server
+          mkdir dist
           tar -czf "dist/starpath-$PLATFORM.tar.gz" LICENSE -C target/release "$BINARY"
-          cp "target/release/$BINARY" editors/vscode/server/
-          cd editors/vscode
-          npm ci
-          npm run package -- --target "$PLATFORM" --out "../../dist/starpath-$PLATFORM.vsix"
+          npm ci --prefix editors/vscode --ignore-scripts
+          npm run --prefix editors/vscode package -- "target/release/$BINARY" "$PLATFORM"
+          mv editors/vscode/starpath.vsix "dist/starpath-$PLATFORM.vsix"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

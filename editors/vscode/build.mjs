@@ -1,4 +1,5 @@
 // Builds starpath.vsix. Given the path of a `starpath` binary, it bundles that too.
+// A second argument names the platform that the binary is for, such as `linux-x64`.
 
 import { cpSync, rmSync } from "node:fs";
 import { basename, resolve } from "node:path";
@@ -6,7 +7,7 @@ import process from "node:process";
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
-const [binary] = process.argv.slice(2);
+const [binary, target] = process.argv.slice(2);
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -20,4 +21,4 @@ await build({
 cpSync("../../cli/page", "dist/page", { recursive: true, filter: (path) => !/\.(ts|json)$/.test(path) });
 cpSync("../../LICENSE", "LICENSE");
 if (binary) cpSync(resolve(process.env.INIT_CWD ?? ".", binary), `dist/${basename(binary)}`, { dereference: true });
-await createVSIX({ packagePath: "starpath.vsix", dependencies: false, allowMissingRepository: true });
+await createVSIX({ packagePath: "starpath.vsix", target, dependencies: false, allowMissingRepository: true });

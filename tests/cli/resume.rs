@@ -271,7 +271,26 @@ steps:
     );
     project.write("output", &(done.stdout + &done.stderr));
     project.run(&format!("replay {id}")).exits(0).says("same path");
+    server.run(&project, &format!("replay {id} --live")).exits(2).says("redacted inputs were not stored");
     for secret in ["typed-by-hand", "from-the-file", "freshly-minted", KEY] {
         assert!(!project.has_anywhere_but(secret, &["w.yaml"]), "{secret} was stored");
     }
+}
+
+#[test]
+fn a_marker_is_never_sent_in_place_of_a_subgraphs_secret() {
+    let parent = "name: w
+steps: [{id: gate, type: approval_gate}, {id: sub, type: subworkflow, workflow_path: c.yaml, depends_on: [gate]}]";
+    let child = "name: c
+state: {token: in-the-child}
+state_schema: {token: {redact: true}}
+steps: [{id: a, type: llm_call, prompt: '{token}'}]";
+    let (project, server) =
+        (Project::new(&[("w.yaml", parent), ("c.yaml", child)]), ModelServer::new([on("").say("ok")]));
+    let id = server.run(&project, "run w.yaml --json").json()["run_id"].as_str().unwrap().to_owned();
+    project.write("c.yaml", "changed");
+    server.run(&project, &format!("resume {id} --approve")).exits(2).says("holds a secret");
+    project.write("c.yaml", child);
+    server.run(&project, &format!("resume {id} --approve")).exits(0);
+    assert_eq!(server.received()[0].body["messages"][0]["content"], "in-the-child");
 }

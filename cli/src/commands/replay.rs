@@ -79,6 +79,10 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     args::require_loadable(&program.graph)?;
 
     let mut fork = Execution::fork(&store, &parent, store.clone(), program, args.from_step, mutation)?;
+    ensure!(
+        !args.live || !fork.has_redacted_inputs(),
+        "the run's redacted inputs were not stored, so it cannot be forked with --live; run the graph anew"
+    );
     let stored = WorldOptions { record: None, ..WorldOptions::stored(&fork.setup.world) };
     let world = args.live.then(|| args.world.resumed(&fork.program.graph, stored.clone())).transpose()?;
     fork.setup.world = Value::from_serialize(&stored);

@@ -120,3 +120,11 @@ impl<'a> Site<'a> {
         self.frame.host.perform(self, key, request).await
     }
 }
+
+/// The [path](Site::path) in a [key](Site::key), or in that of an effect.
+pub fn path_of(key: &str) -> String {
+    key.split('/')
+        .map(|site| site.rsplit_once('#').map_or(site, |(node, _)| node))
+        .collect::<Vec<_>>()
+        .join("/")
+}

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::execution::{is_question, path_of};
 use super::{Divergence, Event, Execution, Mutation, Program, Result};
 use crate::machine::{Ending, Status};
-use crate::nodes::Answer;
+use crate::nodes::{Answer, path_of};
 use crate::preview::Trace;
 use crate::store::{self, Run, STOPPED, Settled, Store};
 
@@ -30,7 +29,7 @@ pub fn stored_trace(store: &Store, run: &Run) -> store::Result<Trace> {
 /// The answers that were given in `run`, each with the node that asked.
 pub fn stored_answers(store: &Store, run: &Run) -> store::Result<Vec<(String, Answer)>> {
     let effects = if run.is_stargraphs() { Default::default() } else { store.effects(run)? };
-    let answers = effects.into_iter().filter(|(_, effect)| is_question(effect)).filter_map(
+    let answers = effects.into_iter().filter(|(_, effect)| effect.is_question()).filter_map(
         |(key, effect)| match effect.result? {
             Settled::Value { value, .. } | Settled::Masked { value, .. } => {
                 Some((path_of(&key), value.deserialize_into().ok()?))

@@ -108,6 +108,12 @@ impl Run {
     }
 }
 
+impl Effect {
+    pub fn is_question(&self) -> bool {
+        self.request.get("kind").and_then(Value::as_str) == Some("question")
+    }
+}
+
 impl Memory {
     pub fn apply(&mut self, step: &Step) {
         step.apply(&mut self.state);
