@@ -5,6 +5,7 @@ use std::fs;
 use rusqlite::Connection;
 use serde_json::json;
 
+use crate::model_server::{ModelServer, on};
 use crate::support::{Project, Ran};
 
 const JOURNAL: &str = ".stargraph/run.sqlite";
@@ -119,4 +120,31 @@ fn stargraphs_runs_are_listed_and_inspected_beside_ours() {
     assert!(project.run("inspect old").stdout.starts_with("step=0 transition=goto node=a"));
     project.run("replay old").exits(2).says("stored by Stargraph");
     assert_eq!(project.run("prune --older-than 0s").stdout, "deleted 1 run\n");
+}
+
+#[test]
+fn a_journal_of_format_1_opens_whole() {
+    let (project, server) =
+        (Project::new(&[(JOURNAL, "")]), ModelServer::new([on("Publish noted").say("out")]));
+    fs::write(project.path(JOURNAL), include_bytes!("journals/format-1.sqlite")).unwrap();
+    let runs = project.run("history --json").json();
+    let [waiting, fork, done] = [0, 1, 2].map(|at| runs[at]["run_id"].as_str().unwrap());
+    for (id, text) in [(done, "first"), (fork, "third")] {
+        assert_eq!(
+            project.run(&format!("replay {id} --json")).exits(0).says("same path: 3 steps").json()["state"]["text"],
+            text
+        );
+    }
+    // The race before it is one step, though its round has two nodes.
+    project.write("m.yaml", "state_overrides: {text: later}");
+    project
+        .run(&format!("replay {done} --mutation m.yaml --from-step 2"))
+        .exits(0)
+        .says("diverges at step 2");
+    assert!(project.run(&format!("runs {done}")).stdout.contains("ops approved `ask`"));
+    assert_eq!(
+        server.run(&project, &format!("respond {waiting} --approve --json")).exits(0).json()["state"]["published"],
+        "out"
+    );
+    assert_eq!((server.received().len(), project.path("draft.txt").exists()), (1, false));
 }

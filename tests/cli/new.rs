@@ -78,7 +78,7 @@ fn a_new_project_runs_with_no_key_and_passes_its_own_workflow() {
     );
     let workflow = project.read(".github/workflows/graphs.yml");
     let steps = workflow.lines().filter_map(|line| line.trim().strip_prefix("- run: starpath "));
-    assert_eq!(steps.map(|step| project.run(step).exits(0)).count(), 2);
+    assert_eq!(steps.map(|step| project.run(step).code).collect::<Vec<_>>(), [0, 0]);
 }
 
 #[test]

@@ -213,7 +213,7 @@ fn a_side_effect_that_was_cut_off_is_repeated_only_on_request() {
     let workflow = "name: w
 steps: [{id: pay, type: tool, tool_name: shell_command, tool_args: {command: 'echo paid >>ledger; test -e go || sleep 60'}}]";
     let project = Project::new(&[("w.yaml", workflow), ("ledger", "")]);
-    let mut child = project.command(&["run", "w.yaml", "--allow", "exec"]).spawn().unwrap();
+    let mut child = project.command(&["run", "w.yaml", "-q", "--allow", "exec"]).spawn().unwrap();
     wait_until(|| !project.read("ledger").is_empty());
     child.kill().and_then(|()| child.wait()).unwrap();
     project.write("go", "");

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::mutation::{Mutation, facts};
-use crate::graph::Sink;
+use crate::graph::{Sink, Strategy};
 use crate::machine::{Command, Machine, Outcome, Output, Step};
 use crate::nodes::Site;
 use crate::preview::{Fixtures, stand_in};
@@ -81,7 +81,9 @@ impl Fork {
 
     /// Changes the state and the facts, if the round that comes next holds the step to fork at.
     pub(super) fn intervene(&mut self, machine: &mut Machine) -> Result<(), String> {
-        let is_due = matches!(machine.command(), Command::Run(round) if machine.steps() + round.nodes.len() > self.after);
+        let Command::Run(round) = machine.command() else { return Ok(()) };
+        let steps = if let Strategy::First(needed) = round.strategy { needed } else { round.nodes.len() };
+        let is_due = machine.steps() + steps > self.after;
         if is_due && !std::mem::replace(&mut self.progress.has_intervened, true) {
             let Mutation { state_overrides, facts_assert, facts_retract, .. } = &self.mutation;
             let patterns = facts(facts_retract)?;
