@@ -114,6 +114,7 @@ fn a_mutation_that_would_change_nothing_is_refused() {
         ("state_overides: {}", "unknown field `state_overides`"),
         ("state_overrides: {nme: x}", "did you mean `name`?"),
         ("node_output_overrides: {juge: {}}", "did you mean `judge`?"),
+        ("node_output_overrides: {judge: {verdit: x}}", "did you mean `verdict`?"),
         ("rule_pack_version: '2'", "mounts no pack"),
     ] {
         project.write("m.yaml", mutation);

@@ -111,15 +111,16 @@ pub fn answer_output(site: &Site, answer: &Answer) -> Outcome {
     let named =
         answer.value.as_map().into_iter().flatten().filter(|(name, _)| site.graph.state.may_hold(name));
     let mut fields: Map = named.map(|(name, value)| (name.clone(), value.clone())).collect();
-    if !site.config("choices").is_absent() && answer.value.as_str().is_some() {
-        fields.insert(VERDICT.into(), answer.value.clone());
-    }
+    let choice = Some(answer.value.get(VERDICT).unwrap_or(&answer.value))
+        .filter(|choice| !site.config("choices").is_absent() && choice.as_str().is_some());
+    fields.extend(choice.map(|choice| (VERDICT.into(), choice.clone())));
     if let Some(out) = site.config("out").as_str() {
-        let whole = match (&answer.value, site.graph.state.type_of(out)) {
+        let given = choice.unwrap_or(&answer.value);
+        let whole = match (given, site.graph.state.type_of(out)) {
             (Value::Null | Value::Bool(_), ty) if ty.is_text() => decision,
             (Value::Null, ty) if ty.admits(&true.into()) => (!is_rejection).into(),
             (Value::Null, ty) => ty.zero(),
-            (Value::Text(text), ty) => ty.parse(text).unwrap_or_else(|| answer.value.clone()),
+            (Value::Text(text), ty) => ty.parse(text).unwrap_or_else(|| given.clone()),
             (value, ty) if ty.is_text() => value.to_json().into(),
             (value, _) => value.clone(),
         };

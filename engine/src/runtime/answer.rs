@@ -1,10 +1,11 @@
 //! Checks what a person gave against the question that was asked.
 
+use crate::catalog::VERDICT;
 use crate::diagnostic::{closest, listing};
 use crate::graph::StateSchema;
 use crate::machine::{Form, Question};
 use crate::nodes::Answer;
-use crate::value::{Map, Type, Value};
+use crate::value::{Map, Str, Type, Value};
 
 /// What a person gave. Typed text is read as whatever the question wants.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -21,9 +22,14 @@ pub enum Reply {
 /// The keys under which other tools send a whole answer.
 const ANSWER_KEYS: [&str; 7] = ["answer", "approved", "approve", "decision", "verdict", "choice", "response"];
 
+/// How words start that are not a plain no, but that nobody would send with a yes.
+const MISGIVINGS: [&str; 11] =
+    ["abort", "block", "cancel", "declin", "disapprov", "never", "nope", "refus", "reject", "stop", "veto"];
+
 impl Reply {
     /// `state` is that of the graph which asks.
     pub(super) fn check(self, question: &Question, state: &StateSchema) -> Result<Answer, String> {
+        let is_typed = matches!(self, Self::Fields(_));
         let value = match self {
             Self::Approve => return decide(question, true),
             Self::Reject => return decide(question, false),
@@ -36,23 +42,26 @@ impl Reply {
                 return Err(format!("`{name}` must be {}, not {}", state.type_of(name), value.brief()));
             }
         }
-        let core = ANSWER_KEYS.iter().find_map(|key| value.get(key));
         match question.form {
             Form::YesOrNo => {
-                let is_yes = match (core, value.as_map()) {
-                    // Stargraph's clients approve with any payload at all.
-                    (None, Some(map)) if map.values().all(|part| yes_or_no(part) != Some(false)) => {
-                        Some(true)
-                    }
-                    _ => yes_or_no(core.unwrap_or(&value)),
-                };
-                let is_yes =
-                    is_yes.ok_or_else(|| format!("the answer must be yes or no, not {}", value.brief()))?;
+                // A typed key that means nothing here is more likely a slip than a yes.
+                let is_yes = consent(&value, |key| !is_typed || state.may_hold(key)).ok_or_else(|| {
+                    let help = if value.as_map().is_some() { "; say which under `answer`" } else { "" };
+                    format!("the answer must be yes or no, not {}{help}", value.brief())
+                })?;
                 let value = if value.as_map().is_some() { value } else { is_yes.into() };
                 Ok(Answer { value, is_rejection: !is_yes, ..Answer::default() })
             }
             Form::Choice => {
-                Ok(Answer { value: choice(question, core.unwrap_or(&value))?, ..Answer::default() })
+                let (key, core) = cores(&value).next().unwrap_or(("", &value));
+                let (choice, mut fields) =
+                    (choice(question, core)?, value.as_map().cloned().unwrap_or_default());
+                fields.retain(|name, _| name != key && state.may_hold(name));
+                let value = match fields.is_empty() {
+                    true => choice,
+                    false => Value::map(fields.into_iter().chain([(VERDICT.into(), choice)])),
+                };
+                Ok(Answer { value, ..Answer::default() })
             }
             Form::Text | Form::Schema => valid(question, value),
         }
@@ -145,6 +154,48 @@ fn type_of(schema: &Value) -> Option<Type> {
     }
 }
 
+/// What `value` holds under [`ANSWER_KEYS`], in their order.
+fn cores(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    ANSWER_KEYS.iter().filter_map(|key| {
+        value
+            .as_map()?
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))
+            .map(|(name, core)| (name.as_str(), core))
+    })
+}
+
+/// Whether `value` says yes or no, unless that is in doubt.
+fn consent(value: &Value, is_expected: impl Fn(&str) -> bool) -> Option<bool> {
+    let mut said = cores(value).map(|(_, core)| yes_or_no(core));
+    match (said.next(), value.as_map()) {
+        (Some(first), _) => first.filter(|first| said.all(|other| other != Some(!first))),
+        (None, None) => yes_or_no(value),
+        // Stargraph's clients approve with any payload at all.
+        (None, Some(map)) => {
+            let is_meant = map.iter().all(|(key, part)| is_expected(key) || yes_or_no(part) == Some(true));
+            (is_meant && !has_misgiving(value)).then_some(true)
+        }
+    }
+}
+
+fn has_misgiving(value: &Value) -> bool {
+    match value {
+        Value::Map(map) => {
+            // A lone letter is a common key.
+            let is_against = |key: &Str| key.len() > 1 && has_misgiving(&key.clone().into());
+            map.iter().any(|(key, part)| is_against(key) || has_misgiving(part))
+        }
+        Value::List(items) => items.iter().any(has_misgiving),
+        _ => {
+            let text = value.to_text().trim().to_lowercase();
+            let word = text.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+            let is_no = yes_or_no(&word.into()) == Some(false);
+            is_no || MISGIVINGS.iter().any(|start| word.starts_with(start))
+        }
+    }
+}
+
 fn yes_or_no(value: &Value) -> Option<bool> {
     match value.to_text().trim().to_lowercase().as_str() {
         "yes" | "y" | "true" | "ok" | "approve" | "approved" | "accept" | "allow" => Some(true),
@@ -154,9 +205,13 @@ fn yes_or_no(value: &Value) -> Option<bool> {
 }
 
 fn choice(question: &Question, given: &Value) -> Result<Value, String> {
+    // YAML reads a bare `no` as false.
+    let meant = if let Value::Bool(is_yes) = given { Some(*is_yes) } else { None };
     let (given, all) = (given.to_text(), || question.choices.iter());
     let found =
         all().find(|it| **it == given).or_else(|| all().find(|it| it.eq_ignore_ascii_case(given.trim())));
+    let found =
+        found.or_else(|| all().find(|it| meant.is_some() && yes_or_no(&(*it).clone().into()) == meant));
     found.map(|choice| choice.clone().into()).ok_or_else(|| {
         let near =
             closest(&given, all().map(|it| it.as_str())).map(|near| format!("; did you mean `{near}`?"));
@@ -231,11 +286,34 @@ mod tests {
     }
 
     #[test]
+    fn what_may_mean_no_is_never_taken_for_a_yes() {
+        let check = |reply| check(Form::YesOrNo, r#"{"type": "boolean"}"#, reply);
+        for reply in [
+            json(r#"{"rejected": true}"#),
+            json(r#"{"action": "Cancel"}"#),
+            json(r#"{"note": "No, not yet"}"#),
+            json(r#"{"Decision": "later"}"#),
+            json(r#"{"data": [{"approved": false}]}"#),
+            json(r#"{"answer": "yes", "approved": false}"#),
+            fields(&[("aprove", "later")]),
+        ] {
+            assert!(check(reply.clone()).starts_with("the answer must be yes or no"), "{reply:?}");
+        }
+        assert_eq!(check(json(r#"{"answer": "yes", "note": "no"}"#)), r#"{"answer":"yes","note":"no"}"#);
+        assert_eq!(check(fields(&[("amount", "7")])), r#"{"amount":7}"#);
+    }
+
+    #[test]
     fn a_choice_must_be_on_offer() {
         let check = |reply| check(Form::Choice, r#"{"enum": ["approve", "revise"]}"#, reply);
         assert_eq!(check(Reply::Approve), r#""approve""#);
         assert_eq!(check(Reply::Reject), "no null");
         assert_eq!(check(json(r#"{"verdict": "Revise"}"#)), r#""revise""#);
+        assert_eq!(check(json(r#"{"approved": true, "by": "me"}"#)), r#""approve""#);
+        assert_eq!(
+            check(fields(&[("answer", "revise"), ("amount", "3")])),
+            r#"{"amount":3,"verdict":"revise"}"#
+        );
         assert_eq!(
             check(Reply::Text("revize".into())),
             "the answer must be `approve` or `revise`, not `revize`; did you mean `revise`?"

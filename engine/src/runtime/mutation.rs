@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::closest;
-use crate::graph::{Graph, Node, sha256_hex};
+use crate::graph::{Graph, Node, Sink, sha256_hex};
 use crate::rules::Fact;
 use crate::value::{Map, Str, Type, Value};
 
@@ -54,13 +54,9 @@ impl Mutation {
         if self.rule_pack_version.is_some() && graph.packs.is_empty() {
             return Err("`rule_pack_version`: the graph mounts no pack".to_owned());
         }
-        match self.node_output_overrides.keys().find(|path| node_at(graph, path).is_none()) {
-            None => Ok(()),
-            Some(path) => {
-                let near = closest(path, graph.node_names()).map(|near| format!("; did you mean `{near}`?"));
-                Err(format!("`node_output_overrides`: there is no node `{path}`{}", near.unwrap_or_default()))
-            }
-        }
+        let mut overrides = self.node_output_overrides.iter();
+        let checked = overrides.try_for_each(|(path, outputs)| check_outputs(graph, path, outputs));
+        checked.map_err(|why| format!("`node_output_overrides`: {why}"))
     }
 
     /// The `graph_hash` of a fork of the graph with this hash.
@@ -68,6 +64,26 @@ impl Mutation {
         let mut canonical = serde_json::json!(["counterfactual", graph_hash, self]);
         canonical.sort_all_objects();
         sha256_hex(canonical.to_string())
+    }
+}
+
+fn check_outputs(root: &Graph, path: &str, outputs: &Value) -> Result<(), String> {
+    let lacking = |what: &str, name: &str, near: Option<&str>| {
+        let help = near.map(|near| format!("; did you mean `{near}`?"));
+        format!("there is no {what} `{name}`{}", help.unwrap_or_default())
+    };
+    let (graph, node) =
+        node_at(root, path).ok_or_else(|| lacking("node", path, closest(path, root.node_names())))?;
+    let is_known = |name: &str| {
+        let is_given = node.ports.writes.iter().any(|port| port.field.text == name);
+        name.starts_with('$') || is_given || graph.state.may_hold(name) || root.state.may_hold(name)
+    };
+    let outputs = outputs.as_list().unwrap_or(std::slice::from_ref(outputs));
+    match outputs.iter().filter_map(Value::as_map).flat_map(Map::keys).find(|name| !is_known(name)) {
+        Some(name) if matches!(node.sink, Sink::Fields) => {
+            Err(lacking("field", name, closest(name, graph.state.names())))
+        }
+        _ => Ok(()),
     }
 }
 
