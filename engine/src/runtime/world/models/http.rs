@@ -11,10 +11,11 @@ use serde_json::Value as Json;
 
 use super::protocol::{Ask, Draft};
 use super::providers::Endpoint;
+use super::show;
 use crate::limits;
 use crate::nodes::model::Reply;
-use crate::runtime::world::Fault;
 use crate::runtime::world::tools::{root_cause, too_large};
+use crate::runtime::world::{Call, Fault};
 
 /// The most characters of a provider's complaint that are shown.
 const QUOTED: usize = 500;
@@ -42,21 +43,27 @@ pub(super) fn shared_client(url: &Url) -> Result<&'static Client, String> {
 }
 
 impl Exchange<'_> {
-    /// `show` takes the reply's text as it arrives, if it is streamed.
-    pub(super) async fn send(&self, ask: Ask<'_>, show: &(dyn Fn(&str) + Sync)) -> Result<Reply, Fault> {
-        let mut result = self.send_once(&ask, show).await;
-        // Not every model can be held to a schema. The prompt describes it too, and the reply is checked.
-        if ask.schema.is_some() && result.as_ref().is_err_and(is_about_schema) {
-            result = self.send_once(&Ask { schema: None, ..ask }, show).await;
-        }
-        // Some servers repeat a key that they refuse. A short one is a placeholder, and may be a word.
-        match &self.endpoint.key {
-            Some(key) if key.len() >= 8 => result.map_err(|fault| fault.without(key)),
-            _ => result,
+    /// Asks again without what the model turns out not to take.
+    pub(super) async fn send(&self, mut ask: Ask<'_>, call: Call<'_>) -> Result<Reply, Fault> {
+        loop {
+            let fault = match (self.send_once(&ask, call).await, &self.endpoint.key) {
+                (Ok(reply), _) => return Ok(reply),
+                // Some servers repeat a key that they refuse. A short one is a placeholder, and may be a word.
+                (Err(fault), Some(key)) if key.len() >= 8 => fault.without(key),
+                (Err(fault), _) => fault,
+            };
+            if is_about(&fault, &["temperature"]) && ask.temperature.take().is_some() {
+                call.notice(&format!("{fault}; asking without `temperature`"));
+                continue;
+            }
+            // The prompt describes the schema too, and the reply is checked.
+            if !is_about(&fault, &["schema", "format", "grammar"]) || ask.schema.take().is_none() {
+                return Err(fault);
+            }
         }
     }
 
-    async fn send_once(&self, ask: &Ask<'_>, show: &(dyn Fn(&str) + Sync)) -> Result<Reply, Fault> {
+    async fn send_once(&self, ask: &Ask<'_>, call: Call<'_>) -> Result<Reply, Fault> {
         let (protocol, mut draft) = (self.endpoint.wire.protocol(), Draft::default());
         let response = self.post(ask).await?;
         let content_type = response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
@@ -70,7 +77,7 @@ impl Exchange<'_> {
                     let (event, shown) = (self.parse(data)?, draft.reply.content.len());
                     protocol.read(&event, &mut draft);
                     if ask.is_streamed {
-                        show(&draft.reply.content[shown..]);
+                        show(call, &draft.reply.content[shown..]);
                     }
                 }
             }
@@ -140,19 +147,23 @@ impl Exchange<'_> {
         let (status, retry_after) = (response.status(), retry_after(response.headers()));
         let body = self.chunks(response).try_concat().await.unwrap_or_default();
         let Endpoint { provider, model, key_source, .. } = self.endpoint;
+        let says = |code| String::from_utf8_lossy(&body).contains(code);
         let advice = match status.as_u16() {
-            401 | 403 => format!("; check the key in {key_source}"),
+            code if matches!(code, 401 | 403) || says("API_KEY_INVALID") => {
+                format!("; check the key in {key_source}")
+            }
             404 => format!(
                 "; check that {} has the model `{model}`, or name another with --model PROVIDER/NAME",
                 self.endpoint.address()
             ),
             _ => String::new(),
         };
-        let is_out_of_credit = String::from_utf8_lossy(&body).contains("insufficient_quota");
+        let is_out_of_credit = says("insufficient_quota");
         let is_passing = matches!(status.as_u16(), 408 | 409 | 425 | 429 | 500 | 502..) && !is_out_of_credit;
         let mut fault =
             Fault::new(format!("`{provider}` answered {status}: {}{advice}", complaint(&body)), is_passing);
-        (fault.status, fault.retry_after) = (Some(status.as_u16()), retry_after);
+        (fault.status, fault.retry_after) =
+            (Some(status.as_u16()), retry_after.or_else(|| retry_delay(&body)));
         fault
     }
 
@@ -174,10 +185,9 @@ impl Exchange<'_> {
     }
 }
 
-fn is_about_schema(fault: &Fault) -> bool {
+fn is_about(fault: &Fault, words: &[&str]) -> bool {
     let message = fault.to_string().to_lowercase();
-    matches!(fault.status, Some(400 | 422))
-        && ["schema", "format", "grammar"].iter().any(|it| message.contains(it))
+    matches!(fault.status, Some(400 | 422)) && words.iter().any(|it| message.contains(it))
 }
 
 /// What a provider says went wrong, on one line.
@@ -205,9 +215,22 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds).ok()
 }
 
+/// Google sends no `Retry-After`, and names the wait among the details of its error.
+fn retry_delay(body: &[u8]) -> Option<Duration> {
+    let json: Json = serde_json::from_slice(body).ok()?;
+    let delay = json["error"]["details"].as_array()?.iter().find_map(|it| it["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn google_names_its_wait_in_the_body() {
+        let body = br#"{"error": {"details": [{"violations": []}, {"retryDelay": "41.5s"}]}}"#;
+        assert_eq!(retry_delay(body), Some(Duration::from_millis(41_500)));
+    }
 
     #[test]
     fn retry_after_is_seconds_or_a_date() {

@@ -94,12 +94,13 @@ impl Models {
             functions: &functions(request, tools).await?,
             media: &attachments::load(call, tools, &request.attachments).await?,
             schema: request.schema.as_ref(),
+            temperature: request.temperature,
             is_streamed,
         };
         let patience = self.options.timeout_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
-        let (began, show) = (Instant::now(), |text: &str| show(call, text));
+        let began = Instant::now();
         let exchange = http::Exchange { client, endpoint: &endpoint, patience: patience.unwrap_or(PATIENCE) };
-        let mut reply = exchange.send(ask, &show).await?;
+        let mut reply = exchange.send(ask, call).await?;
         if reply.usage == Tokens::default() {
             reply.usage = estimate(request, &reply);
         }

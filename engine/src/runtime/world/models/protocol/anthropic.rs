@@ -1,18 +1,21 @@
 //! Anthropic's Messages.
 
+use std::cmp::Ordering;
+
 use reqwest::Url;
 use serde_json::{Value as Json, json};
 
 use super::{
     Ask, Draft, Protocol, arguments, below, count, is_closed, items, pruned, text, thinking_tokens, turns,
 };
-use crate::nodes::model::{Message, ToolChoice};
+use crate::nodes::model::{Message, Thinking, ToolChoice};
 use crate::runtime::world::models::attachments::{Content, Media};
 use crate::runtime::world::models::undated;
 
 const NAME: &str = "anthropic";
 /// The protocol needs a limit, and every current model allows this one.
 const REPLY_TOKENS: usize = 8192;
+const LEAST_BUDGET: usize = 1024;
 
 pub(super) struct Anthropic;
 
@@ -39,13 +42,7 @@ impl Protocol for Anthropic {
             ToolChoice::Required => json!({"type": "any"}),
             word => json!({"type": word}),
         };
-        let (thinking, effort) = match &request.thinking {
-            Some(thinking) if thinking.budget_tokens.is_some() || needs_budget(ask.model) => {
-                (json!({"type": "enabled", "budget_tokens": thinking_tokens(thinking)}), None)
-            }
-            Some(thinking) => (json!({"type": "adaptive"}), thinking.level.as_ref()),
-            None => (Json::Null, None),
-        };
+        let (thinking, effort) = request.thinking.as_ref().map(|it| thinking(ask, it)).unwrap_or_default();
         let format = ask
             .schema
             .filter(|it| is_closed(it))
@@ -57,7 +54,7 @@ impl Protocol for Anthropic {
             "system": ask.system(),
             "messages": turns(messages.collect::<Result<_, _>>()?, "content"),
             "max_tokens": request.max_tokens.unwrap_or(room),
-            "temperature": request.temperature,
+            "temperature": ask.temperature,
             "thinking": thinking,
             "output_config": pruned(json!({"effort": effort, "format": format})),
             "tools": tools.collect::<Json>(),
@@ -110,10 +107,28 @@ fn conclude(draft: &mut Draft) {
     draft.is_complete = true;
 }
 
-/// Models up to 4.5 cannot decide for themselves how long to think.
-fn needs_budget(model: &str) -> bool {
-    let version: Vec<u32> = undated(model).split('-').filter_map(|part| part.parse().ok()).collect();
-    !version.is_empty() && version[..] < [4, 6][..]
+/// The `thinking` and `effort` to send. Models up to 4.5 take only a budget, and those after 4.6 take none.
+fn thinking<'a>(ask: &Ask, wanted: &'a Thinking) -> (Json, Option<&'a str>) {
+    let version: Vec<u32> = undated(ask.model).split('-').filter_map(|part| part.parse().ok()).collect();
+    let age = if version.is_empty() { Ordering::Equal } else { version[..].cmp(&[4, 6]) };
+    let with_budget = |tokens: usize| (json!({"type": "enabled", "budget_tokens": tokens}), None);
+    match (age, wanted.budget_tokens) {
+        (Ordering::Less | Ordering::Equal, Some(tokens)) => with_budget(tokens),
+        (Ordering::Less, None) => {
+            // The budget is part of `max_tokens`, and must leave room for the reply.
+            let room = ask.request.max_tokens.map_or(usize::MAX, |limit| limit / 2);
+            with_budget(thinking_tokens(wanted).min(room).max(LEAST_BUDGET))
+        }
+        (_, tokens) => {
+            let nearest = tokens.map(|tokens| match tokens {
+                ..2048 => "low",
+                2048..8192 => "medium",
+                _ => "high",
+            });
+            let display = wanted.capture_reasoning.then_some("summarized");
+            (pruned(json!({"type": "adaptive", "display": display})), wanted.level.as_deref().or(nearest))
+        }
+    }
 }
 
 fn blocks((message, media): (&Message, &[Media])) -> Result<(&'static str, Vec<Json>), String> {

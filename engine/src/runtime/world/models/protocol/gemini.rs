@@ -53,7 +53,7 @@ impl Protocol for Gemini {
             "tools": has_tools.then(|| json!([{"functionDeclarations": declarations.collect::<Json>()}])),
             "toolConfig": has_tools.then(|| json!({"functionCallingConfig": calling})),
             "generationConfig": pruned(json!({
-                "temperature": request.temperature,
+                "temperature": ask.temperature,
                 "maxOutputTokens": request.max_tokens,
                 "thinkingConfig": thinking,
                 "responseMimeType": ask.schema.map(|_| "application/json"),

@@ -44,7 +44,9 @@ pub(super) struct Ask<'a> {
     pub(super) model: &'a str,
     pub(super) functions: &'a [Function],
     pub(super) media: &'a [Media<'a>],
+    /// These two are the request's, unless the server has refused them.
     pub(super) schema: Option<&'a Value>,
+    pub(super) temperature: Option<f64>,
     pub(super) is_streamed: bool,
 }
 

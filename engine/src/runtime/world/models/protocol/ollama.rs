@@ -25,7 +25,7 @@ impl Protocol for Ollama {
         Ok(pruned(json!({
             "model": ask.model,
             "messages": ask.messages().map(message).collect::<Result<Json, _>>()?,
-            "options": pruned(json!({"temperature": request.temperature, "num_predict": request.max_tokens})),
+            "options": pruned(json!({"temperature": ask.temperature, "num_predict": request.max_tokens})),
             "think": request.thinking.as_ref().map(|it| it.level.as_ref().map_or(json!(true), |level| json!(level))),
             "tools": items(&ask.openai_tools()).iter().filter(is_offered).collect::<Vec<_>>(),
             "format": ask.schema,

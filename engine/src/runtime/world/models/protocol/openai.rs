@@ -30,7 +30,7 @@ impl Protocol for OpenAi {
         Ok(pruned(json!({
             "model": ask.model,
             "messages": messages,
-            "temperature": request.temperature,
+            "temperature": ask.temperature,
             limit: request.max_tokens,
             "reasoning_effort": request.thinking.as_ref().map(|thinking| &thinking.level),
             "tools": ask.openai_tools(),

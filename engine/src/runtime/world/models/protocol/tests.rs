@@ -22,7 +22,6 @@ fn follow_up(wire: Wire, model: &str, reply: Reply) -> String {
         json!({"role": "tool", "call_id": call.id, "name": "read", "content": "text", "is_error": false});
     let request = json!({
         "messages": [{"role": "system", "content": "S"}, {"role": "user", "content": "U"}, Message::from(reply), result],
-        "temperature": 0.5,
         "max_tokens": 9000,
         "thinking": {"level": "low", "capture_reasoning": true},
         "tool_choice": {"name": "read"},
@@ -38,6 +37,7 @@ fn follow_up(wire: Wire, model: &str, reply: Reply) -> String {
             content: Content::Base64("AAAA".into()),
         }],
         schema: Some(&schema),
+        temperature: Some(0.5),
         is_streamed: true,
     };
     let (protocol, (_, base)) = (wire.protocol(), wire.at("http://host").unwrap());
@@ -82,6 +82,35 @@ fn anthropic() {
         "claude-sonnet-4-5-20250929",
         read(Wire::Anthropic, events)
     ));
+}
+
+#[test]
+fn each_claude_is_asked_to_think_in_the_form_that_it_takes() {
+    let budget = |tokens| json!([{"type": "enabled", "budget_tokens": tokens}, null]);
+    let adaptive = |effort| json!([{"type": "adaptive", "display": "summarized"}, effort]);
+    for (model, level, tokens, expected) in [
+        ("claude-haiku-4-5", Some("high"), None, budget(3000)),
+        ("claude-opus-4-6", None, Some(5000), budget(5000)),
+        ("claude-opus-4-6", Some("low"), None, adaptive("low")),
+        ("claude-opus-4-7", None, Some(5000), adaptive("medium")),
+        ("claude-sonnet-5", Some("high"), Some(5000), adaptive("high")),
+    ] {
+        let thinking =
+            Thinking { budget_tokens: tokens, level: level.map(Str::from), capture_reasoning: true };
+        let request =
+            &ModelRequest { thinking: Some(thinking), max_tokens: Some(6000), ..Default::default() };
+        let ask = Ask {
+            request,
+            model,
+            functions: &[],
+            media: &[],
+            schema: None,
+            temperature: None,
+            is_streamed: false,
+        };
+        let body = Wire::Anthropic.protocol().body(&ask).unwrap();
+        assert_eq!(json!([body["thinking"], body["output_config"]["effort"]]), expected, "{model}");
+    }
 }
 
 #[test]
