@@ -18,6 +18,7 @@ pub(crate) fn status(name: &str) -> Result<Status, impl std::error::Error + use<
 }
 
 /// A date or a time, which is local unless it has an offset.
-pub(crate) fn moment(text: &str) -> Result<Timestamp, jiff::Error> {
-    text.parse().or_else(|_| TimeZone::system().to_timestamp(text.parse::<DateTime>()?))
+pub(crate) fn moment(text: &str) -> Result<Timestamp, String> {
+    let moment = text.parse().or_else(|_| TimeZone::system().to_timestamp(text.parse::<DateTime>()?));
+    moment.map_err(|_| format!("`{text}` is not a date or a time, such as 2026-05-31 or 2026-05-31T14:30"))
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
 use starpath_engine::graph::Graph;
 use starpath_engine::runtime::Program;
 use starpath_engine::runtime::world::models::LOCAL;
@@ -21,7 +22,7 @@ pub(crate) struct WorldArgs {
     provider: Option<String>,
 
     /// The model for nodes that name none, as NAME or PROVIDER/NAME
-    #[arg(short, long, value_name = "NAME", group = "any_model", help_heading = "Models")]
+    #[arg(short, long, value_name = "NAME", group = "any_model", value_parser = NonEmptyStringValueParser::new(), help_heading = "Models")]
     model: Option<String>,
 
     /// The provider's address
@@ -33,7 +34,7 @@ pub(crate) struct WorldArgs {
     lm_url: Option<String>,
 
     /// The model on that server
-    #[arg(long, value_name = "NAME", group = "any_model", requires = "any_url", help_heading = "Models")]
+    #[arg(long, value_name = "NAME", group = "any_model", requires = "any_url", value_parser = NonEmptyStringValueParser::new(), help_heading = "Models")]
     lm_model: Option<String>,
 
     /// The provider's key, in place of its environment variable. It is never stored
@@ -97,8 +98,13 @@ impl WorldArgs {
         refuse_on_server(&[("a flag for models or recordings", models), ("--allow or --trust", permissions)])
     }
 
+    /// Whether any of these flags is given, those about permissions included.
+    pub(crate) fn has_any(&self) -> Result<bool> {
+        Ok(self.is_given()? || self.permissions.is_given())
+    }
+
     /// Whether any flag about models or recordings is given.
-    pub(crate) fn is_given(&self) -> Result<bool> {
+    fn is_given(&self) -> Result<bool> {
         Ok(self.options()? != WorldOptions::default())
     }
 
@@ -135,7 +141,13 @@ pub(crate) fn build(options: WorldOptions, graph: &Graph, permissions: &Permissi
 
 fn address(text: &str) -> Result<String> {
     let host = text.split("://").last().and_then(|rest| rest.split('/').next()).unwrap_or_default();
-    ensure!(!host.contains('@'), "an address is stored with its run, so give the key with --lm-key");
+    let mut query =
+        text.split(['?', '&']).skip(1).filter_map(|pair| Some(pair.split_once('=')?.0.to_lowercase()));
+    let has_key = query.any(|name| ["key", "token", "secret", "password"].iter().any(|it| name.contains(it)));
+    ensure!(
+        !host.contains('@') && !has_key,
+        "an address is stored with its run, so give the key with --lm-key"
+    );
     Ok(text.to_owned())
 }
 

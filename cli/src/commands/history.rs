@@ -54,7 +54,7 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     runs::list(&found.unwrap_or_default(), args.json)
 }
 
-fn end(text: &str) -> Result<Timestamp, jiff::Error> {
-    Date::strptime("%F", text)
-        .map_or_else(|_| moment(text), |date| TimeZone::system().to_timestamp(date.tomorrow()?.into()))
+fn end(text: &str) -> Result<Timestamp, String> {
+    let end_of = |date: Date| TimeZone::system().to_timestamp(date.tomorrow()?.into());
+    Date::strptime("%F", text).and_then(end_of).or_else(|_| moment(text))
 }

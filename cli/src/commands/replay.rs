@@ -68,7 +68,10 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         );
     }
     ensure!(!Path::new(&args.target).is_file(), "to replay a graph, name its recording with -r FILE");
-    ensure!(args.live || !args.world.is_given()?, "flags about models and recordings need --live");
+    ensure!(
+        args.live || !args.world.has_any()?,
+        "flags about models, recordings and permissions need --live"
+    );
     let (store, parent) = args.store.find(&args.target)?;
     let mutation = args.mutation.as_deref().map(mutation::read).transpose()?.unwrap_or_default();
     let is_changed = args.graph.is_some() || mutation != Mutation::default();

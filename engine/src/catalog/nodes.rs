@@ -157,7 +157,7 @@ fn plain_kinds() -> Vec<Kind> {
                 Key::optional(
                     "replay_policy",
                     Shape::Word(&["must_stub", "fail_loud"]),
-                    "Whether a replay reuses the artifact or fails.",
+                    "Changes nothing, as in Stargraph: a replay reuses the recorded artifact, and fails without one.",
                 )
                 .or("must_stub"),
             ],

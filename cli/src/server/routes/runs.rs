@@ -47,12 +47,7 @@ pub(super) async fn list(server: State, Query(query): Query<Listing>) -> Reply {
         statuses.get_or_insert(vec![phase]).retain(|it| *it == phase);
     }
     let can_match = statuses != Some(Vec::new()) && query.trigger_source.is_none_or(|it| it == TRIGGER);
-    let time = |text: Option<String>| {
-        text.map(|text| {
-            moment(&text).map_err(|_| Refusal::unfit(format!("`{text}` is not a date or a time")))
-        })
-        .transpose()
-    };
+    let time = |text: Option<String>| text.map(|text| moment(&text).map_err(Refusal::unfit)).transpose();
     let (graph, search, since, until) =
         (query.graph_id, query.search, time(query.since)?, time(query.until)?);
     let filter =
