@@ -60,6 +60,60 @@ fn each_provider_is_spoken_to_in_its_own_protocol() {
 }
 
 #[test]
+fn a_model_that_takes_no_temperature_is_asked_without() {
+    let model = ModelServer::new([on("").once().fail(400, "`temperature` is deprecated for this model")]);
+    assert_eq!(
+        out(model.run(&asking("", "temperature: 0"), RUN).says("asking without `temperature`")),
+        "re: Hi"
+    );
+    let sent: Vec<_> = model.received().iter().map(|sent| sent.body["temperature"].clone()).collect();
+    assert_eq!(sent, [json!(0.0), Json::Null]);
+}
+
+#[test]
+fn a_secret_that_is_streamed_in_pieces_is_not_shown() {
+    let (head, tail) = KEY.split_at(5);
+    let event = |piece| format!("data: {}\n\n", json!({"choices": [{"delta": {"content": piece}}]}));
+    let stream = ["It is ", head, tail, ", not ", head].map(event).concat() + "data: [DONE]\n\n";
+    let model = ModelServer::new([on("").raw(200, "text/event-stream", &stream)]);
+    let ran = model.run(&asking("", "stream: true"), "run g.yaml --output-format stream-json").exits(0);
+    let events = ran.stdout.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
+    let shown: String = events.filter_map(|event| event["token"].as_str().map(String::from)).collect();
+    assert!(shown.starts_with("It is <redacted:") && shown.ends_with(&format!(">, not {head}")), "{shown}");
+}
+
+#[test]
+fn an_address_with_a_key_in_it_is_refused() {
+    let (project, model) = (asking("", ""), ModelServer::new([]));
+    model.run(&project, &format!("{RUN} --base-url {}?a=1&api-Key=k", model.url)).exits(2).says("--lm-key");
+    model.run(&project, &format!("{RUN} --base-url {}?api-version=1", model.url)).exits(0);
+}
+
+#[test]
+fn resuming_replaces_only_the_reply_that_failed_the_run() {
+    let read = || on("").once().call("file_read", json!({"path": "g.yaml"}));
+    let tools = "tools: [{name: file_read}]";
+    let prose = || on("").once().say("Who knows");
+    for (project, script) in [
+        (asking("", tools), vec![read(), on("").once().call("undeclared", json!({}))]),
+        (asking("", &format!("{tools}, max_tool_iterations: 2")), vec![read(), read()]),
+        (
+            Project::new(&[("g.yaml", "state: {text: str}\nnodes: {a: {kind: classify, labels: [x, z]}}")]),
+            vec![prose(); 3],
+        ),
+    ] {
+        let (paid, model) = (script.len(), ModelServer::new(script));
+        let id = model.run(&project, RUN).exits(1).json()["run_id"].as_str().unwrap().to_owned();
+        let resumed = model.run(&project, &format!("resume {id} --json")).exits(0).json();
+        assert_eq!(
+            (model.received().len(), &resumed["usage"]["tokens"]),
+            (paid + 1, &json!(2000 * (paid + 1)))
+        );
+        project.run(&format!("replay {id}")).exits(0).says("same path");
+    }
+}
+
+#[test]
 fn a_local_server_gets_no_key_but_its_own() {
     let (project, model) = (asking("", ""), ModelServer::new([]));
     let line = format!("{RUN} --lm-url {} --lm-model openai/oss", model.url);

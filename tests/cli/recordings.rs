@@ -43,6 +43,20 @@ fn a_recording_stands_in_for_the_model() {
 }
 
 #[test]
+fn a_race_is_replayed_with_its_recorded_winner() {
+    let graph = "ir_version: 1.0.0
+id: race
+state_schema: {question: str, answer: str, text: str, summary: str}
+nodes: [{id: a, kind: echo}, {id: slow, kind: reason}, {id: fast, kind: summarize}, {id: z, kind: echo}]
+rules: [{id: r, when: {node: a}, then: [{kind: parallel, targets: [slow, fast], join: z, strategy: race}]}]
+";
+    let (project, _) = recorded(graph, &ModelServer::new([on("tardy").hang()]), "-i question=tardy");
+    project.run("verify-determinism g.yaml -r r.json -i question=tardy").exits(0);
+    let id = project.run(&format!("{REPLAY} -i question=tardy")).exits(0).json()["run_id"].take();
+    project.run(&format!("replay {}", id.as_str().unwrap())).exits(0).says("same path: 3 steps");
+}
+
+#[test]
 fn any_change_to_a_request_is_a_mismatch_at_its_step() {
     let ((project, _), model) = (recorded(NOTE, &ModelServer::new([]), ""), ModelServer::new([]));
     for (old, new, flags) in

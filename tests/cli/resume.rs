@@ -228,6 +228,21 @@ steps: [{id: pay, type: tool, tool_name: shell_command, tool_args: {command: 'ec
 }
 
 #[test]
+fn a_side_effect_that_timed_out_is_repeated_only_on_request() {
+    for (of_step, of_tool) in [("timeout: 0.3", ""), ("", "timeout: 0.3")] {
+        let arguments = format!("{{command: 'test -e go || sleep 60', {of_tool}}}");
+        let step =
+            format!("{{id: a, type: tool, tool_name: shell_command, tool_args: {arguments}, {of_step}}}");
+        let project = Project::new(&[("w.yaml", &format!("name: w\nsteps: [{step}]"))]);
+        let resume = format!("resume {} --allow exec", project.start("w.yaml --allow exec"));
+        project.write("go", "");
+        project.run(&resume).exits(1).says("may have taken effect");
+        let repeated = project.run(&format!("{resume} --repeat"));
+        assert!(repeated.stderr.contains("calls shell_command"), "{}", repeated.stderr);
+    }
+}
+
+#[test]
 fn a_fork_calls_out_only_when_told_to() {
     let project = Project::new(&[("w.yaml", CHAIN), ("m.yaml", "node_output_overrides: {a: other}")]);
     let server = ModelServer::new([on("then other").say("new"), on("").say("old")]);

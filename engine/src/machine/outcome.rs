@@ -38,6 +38,8 @@ pub struct Failure {
     pub partial: Option<Value>,
     /// Whether the run ends with this round, even where other steps could go on.
     pub is_fatal: bool,
+    /// Whether a call was given up on, so that what came of it is unknown.
+    pub was_cut_off: bool,
     pub activity: Box<Activity>,
 }
 
@@ -85,9 +87,27 @@ impl From<Value> for Output {
     }
 }
 
+impl Failure {
+    pub fn cut_off(message: String) -> Self {
+        Self { was_cut_off: true, ..message.into() }
+    }
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self { message, ..Self::default() }
+    }
+}
+
+impl From<Failure> for String {
+    fn from(failure: Failure) -> Self {
+        failure.message
+    }
+}
+
 impl From<String> for Stop {
     fn from(message: String) -> Self {
-        Self::Failed(Failure { message, ..Failure::default() })
+        Self::Failed(message.into())
     }
 }
 

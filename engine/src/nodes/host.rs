@@ -40,6 +40,11 @@ pub trait Host: Sync {
         request: Request,
     ) -> BoxFuture<'a, Result<Value, Stop>>;
 
+    /// Forgets a result if it is left from an execution that failed, and tells whether it did.
+    fn forget(&self, _key: &str) -> bool {
+        false
+    }
+
     /// Takes each finished step, in an order that never depends on timing.
     fn record(&self, step: Step);
 

@@ -116,8 +116,19 @@ impl<'a> Site<'a> {
     }
 
     pub(super) async fn perform(&self, request: Request) -> Result<Value, Stop> {
-        let key = format_smolstr!("{}:{}", self.key(), self.effects.fetch_add(1, Ordering::Relaxed));
+        let key = self.effect_key(self.effects.fetch_add(1, Ordering::Relaxed));
         self.frame.host.perform(self, key, request).await
+    }
+
+    /// Lets the next effect take the place of the last, if the host [forgets](super::Host::forget) that.
+    pub(super) fn take_back_effect(&self) -> bool {
+        let last = self.effects.load(Ordering::Relaxed).checked_sub(1);
+        let forgotten = last.filter(|last| self.frame.host.forget(&self.effect_key(*last)));
+        forgotten.inspect(|last| self.effects.store(*last, Ordering::Relaxed)).is_some()
+    }
+
+    fn effect_key(&self, ordinal: u32) -> Str {
+        format_smolstr!("{}:{ordinal}", self.key())
     }
 }
 

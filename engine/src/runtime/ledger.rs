@@ -1,6 +1,7 @@
 //! The effects of one run: as they were in memory, and without their secrets in the journal.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::redaction::{Redaction, has_marker, marker};
 use crate::machine::{Pending, Question};
@@ -15,6 +16,8 @@ pub(super) struct Ledger {
     pub(super) known: IndexMap<Str, Effect>,
     /// Those of the run that this one was forked from. They become its own as it uses them.
     pub(super) inherited: IndexMap<Str, Effect>,
+    /// The keys of those that an execution left behind when it failed.
+    pub(super) before_failure: FxHashSet<Str>,
 }
 
 /// What is known of a request.
@@ -29,7 +32,13 @@ pub(super) enum Recall {
 
 impl Ledger {
     pub(super) fn new(journal: Journal, redaction: Redaction) -> Self {
-        Self { journal, redaction, known: IndexMap::new(), inherited: IndexMap::new() }
+        Self {
+            journal,
+            redaction,
+            known: IndexMap::new(),
+            inherited: IndexMap::new(),
+            before_failure: FxHashSet::default(),
+        }
     }
 
     pub(super) fn is_settled(&self, key: &str) -> bool {
@@ -69,9 +78,9 @@ impl Ledger {
                 };
                 (result, *usage)
             }
-            Some(Settled::Failure { message, is_fatal }) => {
+            &Some(Settled::Failure { ref message, is_fatal, was_cut_off }) => {
                 let message = self.redaction.text(message).into_owned();
-                (Some(Settled::Failure { message, is_fatal: *is_fatal }), Usage::default())
+                (Some(Settled::Failure { message, is_fatal, was_cut_off }), Usage::default())
             }
             other => (other.clone(), Usage::default()),
         };

@@ -140,6 +140,14 @@ impl Redaction {
         })
     }
 
+    /// Whether the end of `text` is the start of a secret, which more text may complete.
+    pub(super) fn may_end_in_secret(&self, text: &str) -> bool {
+        let mut ends = text.char_indices().map(|(at, _)| &text[at..]);
+        ends.any(|end| {
+            self.secrets.iter().any(|(_, secret)| secret.len() > end.len() && secret.starts_with(end))
+        })
+    }
+
     /// `value` with markers for the secrets in its text.
     pub(super) fn value(&self, value: &Value) -> Value {
         if self.is_idle() {

@@ -81,6 +81,8 @@ pub enum Settled {
     Failure {
         message: String,
         is_fatal: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        was_cut_off: bool,
     },
 }
 

@@ -24,11 +24,10 @@ pub(super) async fn execute(site: &Site<'_>) -> Outcome {
     };
     let limit = site.config("max_tool_iterations").count().unwrap_or(1);
     let mut conversation = tool_loop::Conversation::new(site, request);
-    let answer = conversation.answer_within(limit - 1, ToolChoice::Auto).await?.ok_or_else(|| {
-        format!(
-            "the model still wants tools after {limit} calls; if that is meant, raise `max_tool_iterations`"
-        )
-    })?;
+    let spent = format!(
+        "the model still wants tools after {limit} calls; if that is meant, raise `max_tool_iterations`"
+    );
+    let answer = conversation.answer_within(limit - 1, ToolChoice::Auto, &spent).await?;
     Ok(Output { tools: conversation.called, ..Value::from(answer).into() })
 }
 

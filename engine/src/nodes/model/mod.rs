@@ -53,6 +53,19 @@ async fn ask(site: &Site<'_>, request: &ModelRequest) -> Result<Reply, Stop> {
     decode(&site.perform(Request::Model(request.clone().into())).await?)
 }
 
+/// Asks for a reply that fails the node unless `read` takes it. A run that failed on such a reply asks anew
+/// when it is resumed, since the stored one would only fail it again.
+async fn ask_for<T>(
+    site: &Site<'_>,
+    request: &ModelRequest,
+    read: impl Fn(Reply) -> Result<T, String>,
+) -> Result<T, Stop> {
+    Ok(match read(ask(site, request).await?) {
+        Err(_) if site.take_back_effect() => read(ask(site, request).await?)?,
+        result => result?,
+    })
+}
+
 fn decode<T: serde::de::DeserializeOwned>(value: &Value) -> Result<T, Stop> {
     Ok(value.deserialize_into().map_err(|error| format!("{} cannot be read: {error}", value.brief()))?)
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::json;
 
 use super::slot::Slot;
-use super::{Message, ModelRequest, ask, instructed, request};
+use super::{Message, ModelRequest, Reply, ask, ask_for, instructed, request};
 use crate::diagnostic::listing;
 use crate::machine::Stop;
 use crate::nodes::Site;
@@ -39,24 +39,29 @@ pub(super) async fn fill(
         .filter(|(name, slot)| !matches!(slot, Slot::Reasoning) || is_kept(name))
         .cloned()
         .collect();
-    let mut last = String::new();
-    for _ in 0..ATTEMPTS {
+    let fields = |reply: &Reply| {
+        read(&reply.content, &needed).map_err(|complaint| match reply.finish_reason.as_deref() {
+            Some("length") => "it is too long and was cut off".into(),
+            _ => complaint,
+        })
+    };
+    for _ in 1..ATTEMPTS {
         let reply = ask(site, &request).await?;
-        let complaint = match read(&reply.content, &needed) {
+        let content = match fields(&reply) {
             Ok(fields) => return Ok(fields),
-            Err(_) if reply.finish_reason.as_deref() == Some("length") => {
-                "it is too long and was cut off".into()
-            }
-            Err(complaint) => complaint,
+            Err(why) => format!("That reply cannot be used: {why}. Send the corrected JSON object alone."),
         };
-        last = format!("{complaint}; the reply was {}", Value::from(reply.content.as_str()).brief());
-        let content =
-            format!("That reply cannot be used: {complaint}. Send the corrected JSON object alone.");
         // Providers refuse an empty message.
         request.messages.extend((!reply.content.trim().is_empty()).then(|| reply.into()));
         request.messages.push(Message::User { content });
     }
-    Err(format!("the model gave no usable reply in {ATTEMPTS} attempts: {last}").into())
+    let last = |reply: Reply| {
+        fields(&reply).map_err(|why| {
+            let shown = Value::from(reply.content.as_str()).brief();
+            format!("the model gave no usable reply in {ATTEMPTS} attempts: {why}; the reply was {shown}")
+        })
+    };
+    ask_for(site, &request, last).await
 }
 
 /// Why `value` does not fit the JSON Schema, if it does not.

@@ -1,7 +1,7 @@
 //! A model calls tools until it has its answer. Each call of either sort is an effect of its own.
 
 use super::structured::misfits;
-use super::{Message, ModelRequest, ToolCall, ToolChoice, ToolSpec, ask, instructed, request};
+use super::{Message, ModelRequest, Reply, ToolCall, ToolChoice, ToolSpec, ask_for, instructed, request};
 use crate::machine::{Outcome, Output, Stop};
 use crate::nodes::{Site, tool, tool_facts};
 use crate::rules::Fact;
@@ -25,9 +25,10 @@ pub(super) async fn react(site: &Site<'_>) -> Outcome {
         ModelRequest { tools: tools.collect(), ..request(site, instructed(site, PROMPT), question) };
     let rounds = site.config("max_iters").count().unwrap_or(1);
     let mut conversation = Conversation::new(site, request);
-    let answer = conversation.answer_within(rounds, ToolChoice::None).await?.ok_or_else(|| {
-        format!("the model has no answer after {rounds} rounds of tools; if that is meant, raise `max_iters`")
-    })?;
+    let spent = format!(
+        "the model has no answer after {rounds} rounds of tools; if that is meant, raise `max_iters`"
+    );
+    let answer = conversation.answer_within(rounds, ToolChoice::None, &spent).await?;
     let Conversation { called: tools, facts, trace, .. } = conversation;
     Ok(Output {
         tools,
@@ -41,36 +42,42 @@ impl<'a> Conversation<'a> {
         Self { site, request, called: Vec::new(), facts: Vec::new(), trace: Vec::new() }
     }
 
-    /// The model's answer, unless it wants more than this many rounds of tools. After those, it is asked
-    /// once more with the choice `last`.
+    /// The model's answer. After this many rounds of tools it is asked once more with the choice `last`, and
+    /// if it still wants tools, the failure is `spent`.
     pub(super) async fn answer_within(
         &mut self,
         rounds: usize,
         last: ToolChoice,
-    ) -> Result<Option<String>, Stop> {
+        spent: &str,
+    ) -> Result<String, Stop> {
         for _ in 0..rounds {
             if let Some(answer) = self.round().await? {
-                return Ok(Some(answer));
+                return Ok(answer);
             }
         }
         if self.request.tool_choice == ToolChoice::Auto {
             self.request.tool_choice = last;
         }
-        let reply = ask(self.site, &self.request).await?;
-        self.declared(&reply.tool_calls)?;
-        Ok(reply.tool_calls.is_empty().then_some(reply.content))
+        let answer = |reply: Reply| match self.declared(&reply.tool_calls)?[..] {
+            [] => Ok(reply.content),
+            _ => Err(spent.to_owned()),
+        };
+        ask_for(self.site, &self.request, answer).await
     }
 
     /// Asks once. Gives the answer, or else runs the tools that the model called.
     async fn round(&mut self) -> Result<Option<String>, Stop> {
-        let reply = ask(self.site, &self.request).await?;
-        if reply.tool_calls.is_empty() {
+        let with_tools = |reply: Reply| match (&reply.tool_calls[..], &self.request.tool_choice) {
+            ([_, ..], ToolChoice::None) => {
+                Err("the model called a tool although `tool_choice` is `none`".into())
+            }
+            (calls, _) => Ok((self.declared(calls)?, reply)),
+        };
+        let (tools, reply) = ask_for(self.site, &self.request, with_tools).await?;
+        if tools.is_empty() {
             return Ok(Some(reply.content));
         }
-        if self.request.tool_choice == ToolChoice::None {
-            return Err("the model called a tool although `tool_choice` is `none`".to_owned().into());
-        }
-        let (tools, calls) = (self.declared(&reply.tool_calls)?, reply.tool_calls.clone());
+        let calls = reply.tool_calls.clone();
         self.request.messages.push(reply.into());
         // A choice that held for every round would leave the model no way to answer.
         self.request.tool_choice = ToolChoice::Auto;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Execution, Setup};
 use crate::graph::Graph;
@@ -36,8 +37,10 @@ impl Execution {
             }
         }
         let (mut initial, mut known) = (store.memory(&run, 0)?.state, store.effects(&run)?);
+        let mut before_failure = FxHashSet::default();
         if run.status == Status::Failed {
             forget_last_failures(&mut known);
+            before_failure.extend(known.keys().cloned());
         }
         let (redaction, mut missing) = (Redaction::new(&program.graph), Vec::new());
         let defaults = program.graph.state.initial(&Map::default()).unwrap_or_default();
@@ -50,7 +53,7 @@ impl Execution {
                 None => missing.push(name.clone()),
             }
         }
-        let ledger = Ledger { known, ..Ledger::new(Journal::of(store, run), redaction) };
+        let ledger = Ledger { known, before_failure, ..Ledger::new(Journal::of(store, run), redaction) };
         Ok(Reopened {
             execution: Self { program, setup, repeats_cut_off: false, explains: false, initial, ledger },
             missing,
@@ -74,7 +77,7 @@ impl Reopened {
         for (name, value) in inputs {
             if !execution.setup.masked_fields.contains(&name) {
                 return Err(Error::Unfit(format!(
-                    "`{name}` was stored with the run; to change it, fork the run with `replay --mutation`"
+                    "only redacted inputs are given again; to change `{name}`, fork the run with `replay --mutation`"
                 )));
             }
             execution.initial.insert(name, value);
@@ -86,16 +89,19 @@ impl Reopened {
 
 /// A failure that its node went on from, as a tool loop does, stays: later requests hold it.
 fn forget_last_failures(effects: &mut IndexMap<Str, Effect>) {
-    let mut last = rustc_hash::FxHashMap::<Str, u32>::default();
+    let mut last = FxHashMap::<Str, u32>::default();
     let split = |key: &Str| {
         key.rsplit_once(':').and_then(|(site, ordinal)| Some((Str::from(site), ordinal.parse::<u32>().ok()?)))
     };
     for (site, ordinal) in effects.keys().filter_map(split) {
         last.entry(site).and_modify(|last| *last = ordinal.max(*last)).or_insert(ordinal);
     }
-    effects.retain(|key, effect| {
-        !matches!(effect.result, Some(Settled::Failure { .. }))
-            || split(key).is_some_and(|(site, ordinal)| ordinal < last[&site])
+    effects.retain(|key, effect| match effect.result {
+        _ if split(key).is_some_and(|(site, ordinal)| ordinal < last[&site]) => true,
+        // What is left is a call that was begun, as after a kill.
+        Some(Settled::Failure { was_cut_off: true, .. }) => effect.result.take().is_some(),
+        Some(Settled::Failure { .. }) => false,
+        _ => true,
     });
 }
 

@@ -1,7 +1,9 @@
 //! One effect: served if the ledger knows its result, and else performed by the world between two commits.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::Live;
-use crate::machine::{Pending, Question, Stop};
+use crate::machine::{Failure, Pending, Question, Stop};
 use crate::nodes::{Answer, Request, Site};
 use crate::runtime::ledger::Recall;
 use crate::runtime::world::{Call, World};
@@ -100,7 +102,7 @@ impl Live<'_> {
                 site.charge(usage);
                 Ok(value)
             }
-            Settled::Failure { message, is_fatal: true } => Err(Stop::fatal(message)),
+            Settled::Failure { message, is_fatal: true, .. } => Err(Stop::fatal(message)),
             Settled::Failure { message, .. } => Err(message.into()),
         }
     }
@@ -154,7 +156,9 @@ impl Live<'_> {
         };
         let settled = match &result {
             Ok(performed) => Settled::Value { value: performed.value.clone(), usage: performed.usage },
-            Err(failure) => Settled::Failure { message: failure.message.clone(), is_fatal: failure.is_fatal },
+            &Err(Failure { ref message, is_fatal, was_cut_off, .. }) => {
+                Settled::Failure { message: message.clone(), is_fatal, was_cut_off }
+            }
         };
         self.commit(key, stored, Some(settled.clone()), field.as_deref())?;
         match (request, &result) {
@@ -176,7 +180,28 @@ impl Live<'_> {
             (journal.run().run_id.clone(), journal.store().clone(), journal.run().usage)
         };
         let is_secret = self.redacted_field(site).is_some();
-        let observer = |event: Event| self.tell(event, is_secret);
-        act(Call { site, run_id: &run_id, store: store.path(), spent, observer: &observer }).await
+        // A secret is recognised only whole, so streamed text waits while it may end in the start of one.
+        let held = Mutex::new(String::new());
+        let held = || held.lock().unwrap_or_else(PoisonError::into_inner);
+        let release = || {
+            let text = std::mem::take(&mut *held());
+            if !text.is_empty() {
+                self.tell(Event::Text { path: &site.path(), text: &text }, is_secret);
+            }
+        };
+        let observer = |event: Event| {
+            let Event::Text { text, .. } = event else {
+                release();
+                return self.tell(event, is_secret);
+            };
+            held().push_str(text);
+            if !self.inner().ledger.redaction.may_end_in_secret(&held()) {
+                release();
+            }
+        };
+        let result =
+            act(Call { site, run_id: &run_id, store: store.path(), spent, observer: &observer }).await;
+        release();
+        result
     }
 }

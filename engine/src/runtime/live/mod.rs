@@ -104,6 +104,11 @@ impl Host for Live<'_> {
         self.effect(site, key, request).boxed()
     }
 
+    fn forget(&self, key: &str) -> bool {
+        let ledger = &mut self.inner().ledger;
+        ledger.before_failure.remove(key) && ledger.known.shift_remove(key).is_some()
+    }
+
     fn record(&self, mut step: Step) {
         self.inner().forks.iter_mut().rev().for_each(|fork| fork.record(&mut step));
         let number = self.write(|ledger| {
@@ -146,7 +151,9 @@ impl Host for Live<'_> {
         let Ok(Recall::Settled(Settled::Value { value, .. })) =
             self.write(|ledger| ledger.recall(&key.into(), &race()))
         else {
-            return None;
+            let finishers = self.world?.recorded_race(key)?;
+            self.remember_race(key, finishers.clone());
+            return Some(finishers);
         };
         Some(value.as_list()?.iter().map(Value::to_text).collect())
     }

@@ -15,10 +15,10 @@ pub use options::WorldOptions;
 use super::{Event, Observer, Setup};
 use crate::catalog::KindId;
 use crate::graph::Graph;
-use crate::machine::{Pending, Stop};
+use crate::machine::{Failure, Pending, Stop};
 use crate::nodes::{Request, Site};
 use crate::store::Usage;
-use crate::value::Value;
+use crate::value::{Str, Value};
 use models::{Budget, Models};
 use recording::{Playback, Recording};
 use tools::{Need, Tools};
@@ -92,6 +92,11 @@ impl World {
         self.playback.as_ref()?.answer(site, stored)
     }
 
+    /// The branches that finished a race when the run was recorded.
+    pub(super) fn recorded_race(&self, key: &str) -> Option<Vec<Str>> {
+        self.playback.as_ref()?.race(key)
+    }
+
     /// Retries and timeouts happen inside, so the journal sees only the final result. `stored` is the
     /// request as the journal keeps it, and so as a recording does.
     pub(super) async fn perform(
@@ -103,10 +108,10 @@ impl World {
         self.budget.admit(call, request)?;
         let performed = match call.site.time_left() {
             None => self.retrying(call, request, stored).await,
-            Some(Duration::ZERO) => Err(out_of_time(call.site)),
+            Some(Duration::ZERO) => Err(out_of_time(call.site).into()),
             Some(left) => {
                 let limited = tokio::time::timeout(left, self.retrying(call, request, stored)).await;
-                limited.unwrap_or_else(|_| Err(out_of_time(call.site)))
+                limited.unwrap_or_else(|_| Err(Stop::Failed(Failure::cut_off(out_of_time(call.site)))))
             }
         }?;
         self.budget.note(call, performed.usage.cost_usd);
@@ -154,7 +159,9 @@ impl World {
     /// Performs an effect that costs nothing.
     async fn act(&self, call: Call<'_>, request: &Request) -> Result<Value, Fault> {
         let result = match request {
-            Request::Tool { name, arguments } => self.tools.call(call, name, arguments).await,
+            Request::Tool { name, arguments } => {
+                self.tools.call(call, name, arguments).await.map_err(Stop::Failed)
+            }
             Request::Python(request) => self.tools.python(call, request).await,
             Request::Search(request) => documents::search(call, &self.tools, request).map_err(Stop::from),
             Request::Model(_) | Request::Question(_) => Err(Stop::fatal("this is not a tool's work")),
@@ -171,7 +178,7 @@ impl Call<'_> {
     }
 }
 
-fn out_of_time(site: &Site) -> Stop {
+fn out_of_time(site: &Site) -> String {
     let limits = site.lineage().flat_map(|site| {
         [
             (site.node.timeout, "step", &site.node.id),
@@ -181,5 +188,5 @@ fn out_of_time(site: &Site) -> Stop {
     let limits: Vec<_> = limits
         .filter_map(|(limit, noun, name)| Some(format!("{:?} for the {noun} `{name}`", limit?)))
         .collect();
-    format!("it timed out: the `timeout` is {}", limits.join(" and ")).into()
+    format!("it timed out: the `timeout` is {}", limits.join(" and "))
 }

@@ -24,8 +24,8 @@ impl Recording {
         let max_visits = run.setup.get("max_visits").and_then(|limit| limit.deserialize_into().ok());
         let mut recording = Self { format: FORMAT, max_visits, events, ..Self::default() };
         for (key, Effect { request, result }) in store.effects(run)? {
-            let (Some((site, _)), Some(settled)) = (key.rsplit_once(':'), result) else { continue };
-            let (step, result) = (step_key(site), outcome(settled));
+            let Some(result) = result.map(outcome) else { continue };
+            let step = step_key(key.rsplit_once(':').map_or(key.as_str(), |(site, _)| site));
             match request.get("kind").and_then(Value::as_str) {
                 Some("model") => {
                     let reply =
@@ -33,7 +33,10 @@ impl Recording {
                     let turn = reply.map_or_else(|error| Turn::Failure { error }, Turn::Reply);
                     recording.replies.entry(step).or_default().push(turn);
                 }
-                Some(kind) if kind == "question" || (has_tools && kind != "race") => {
+                Some("race") => {
+                    _ = recording.races.insert(key, result.unwrap_or_default().deserialize_into()?)
+                }
+                Some(kind) if kind == "question" || has_tools => {
                     let (error, result) = (result.as_ref().err().cloned(), result.unwrap_or_default());
                     recording.results.entry(step).or_default().push(Outcome { request, result, error });
                 }

@@ -40,6 +40,9 @@ pub struct Recording {
     /// What tools, Python and people gave, by step.
     #[serde(rename = "_results", skip_serializing_if = "IndexMap::is_empty")]
     results: IndexMap<Str, Vec<Outcome>>,
+    /// The branches that finished each race.
+    #[serde(rename = "_races", skip_serializing_if = "IndexMap::is_empty")]
+    races: IndexMap<Str, Vec<Str>>,
     /// The [`events`] of the recorded run.
     #[serde(rename = "_steps", skip_serializing_if = "Option::is_none")]
     pub events: Option<Vec<Value>>,

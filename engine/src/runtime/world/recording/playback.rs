@@ -112,6 +112,11 @@ impl Playback {
         is_served.then(|| self.recording.result(site, stored)?.ok())?
     }
 
+    /// A step that is to run live may be among the losers, so then the race is run anew.
+    pub(in crate::runtime::world) fn race(&self, key: &str) -> Option<Vec<Str>> {
+        self.recording.races.get(key).filter(|_| !self.options.has_cut()).cloned()
+    }
+
     /// A miss is fatal, so that a tool loop cannot take it for the tool's own failure.
     pub(in crate::runtime::world) async fn result(
         &self,

@@ -3,6 +3,7 @@
 use super::arguments::Arguments;
 use super::{Call, Tools, files, folders, in_background, programs, search, sql, web};
 use crate::catalog::{Family, Tool, ToolId};
+use crate::machine::Failure;
 use crate::sources::Recorder;
 use crate::value::Value;
 
@@ -12,10 +13,10 @@ impl Tools {
         call: Call<'_>,
         tool: &Tool,
         arguments: Arguments<'_>,
-    ) -> Result<Value, String> {
+    ) -> Result<Value, Failure> {
         let (guard, network) = (self.permissions.guard(call), &self.network);
         let is_plain = call.site.graph.dialect.family() == Family::AgentLoom;
-        match tool.id {
+        let result = match tool.id {
             ToolId::FileRead if is_plain => files::read_plain(&guard, arguments),
             ToolId::FileRead => files::read(&guard, arguments),
             ToolId::FileWrite if is_plain => files::write_plain(&guard, arguments),
@@ -31,20 +32,21 @@ impl Tools {
                 self.call_stargraph(call, &tool.name, arguments.0).await
             }
             ToolId::SqlQuery => sql::query(&guard, arguments).await,
-            ToolId::HttpRequest if is_plain => web::request_plain(network, &guard, arguments).await,
-            ToolId::HttpRequest => web::request(network, &guard, arguments).await,
+            ToolId::HttpRequest if is_plain => return web::request_plain(network, &guard, arguments).await,
+            ToolId::HttpRequest => return web::request(network, &guard, arguments).await,
             ToolId::FetchPage => web::page(network, &guard, arguments).await,
             ToolId::WebSearch => search::web(network, guard, &self.project, arguments).await,
             ToolId::Arxiv => search::arxiv(network, &guard, arguments).await,
             ToolId::Wikipedia => search::wikipedia(network, &guard, arguments).await,
-            ToolId::Shell if is_plain => programs::shell_command(&guard, arguments).await,
+            ToolId::Shell if is_plain => return programs::shell_command(&guard, arguments).await,
             ToolId::Shell => programs::shell(&guard, arguments).await,
             ToolId::PythonExec => programs::python(&guard, &self.interpreter()?, arguments).await,
             ToolId::GraphInvoke => {
                 self.invocation(call, &files::existing_file(&guard, arguments.text("graph"))?).await
             }
             ToolId::Calculator | ToolId::Served => Err(format!("`{}` is not a built-in effect", tool.name)),
-        }
+        };
+        Ok(result?)
     }
 
     /// The files of the graph at `path`, from which the node goes on to run it.

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::permissions::{Grant, Guard, Permissions};
 use super::{root_cause, too_large};
+use crate::machine::Failure;
 use crate::value::Value;
 
 const REDIRECTS: usize = 10;
@@ -67,7 +68,7 @@ impl Network {
     }
 
     /// Sends a request, and checks each redirect as it did the first address.
-    pub(super) async fn send(&self, guard: &Guard, mut request: Request) -> Result<Response, String> {
+    pub(super) async fn send(&self, guard: &Guard, mut request: Request) -> Result<Response, Failure> {
         let (origin, timeout) = (request.url.origin().ascii_serialization(), request.timeout);
         let exchange = async {
             for _ in 0..=REDIRECTS {
@@ -85,8 +86,8 @@ impl Network {
             }
             Err(format!("{origin} redirected more than {REDIRECTS} times"))
         };
-        let late = || format!("{origin} did not answer within {timeout:?}");
-        tokio::time::timeout(timeout, exchange).await.unwrap_or_else(|_| Err(late()))
+        let late = |_| Failure::cut_off(format!("{origin} did not answer within {timeout:?}"));
+        Ok(tokio::time::timeout(timeout, exchange).await.map_err(late)??)
     }
 }
 

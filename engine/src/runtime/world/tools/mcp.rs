@@ -15,6 +15,7 @@ use tokio::process::Command;
 use tokio::sync::Mutex;
 
 use super::{Definition, MOST_BYTES, Project, process, too_large};
+use crate::machine::Failure;
 use crate::platform::ProcessGroup;
 use crate::value::{Map, Str, Value};
 
@@ -58,15 +59,20 @@ impl Servers {
     }
 
     pub(super) async fn tools(&self, project: &Project, server: &str) -> Result<Vec<Definition>, String> {
-        self.with(project, server, async |session| Ok(session.tools.clone())).await
+        self.with(project, server, async |session| Ok(session.tools.clone())).await.map_err(String::from)
     }
 
     pub(super) async fn definition(&self, project: &Project, name: &str) -> Result<Definition, String> {
         let (server, tool) = split(name);
-        self.with(project, server, async |session| session.tool(tool).cloned()).await
+        self.with(project, server, async |session| session.tool(tool).cloned()).await.map_err(String::from)
     }
 
-    pub(super) async fn call(&self, project: &Project, name: &str, arguments: &Map) -> Result<Value, String> {
+    pub(super) async fn call(
+        &self,
+        project: &Project,
+        name: &str,
+        arguments: &Map,
+    ) -> Result<Value, Failure> {
         let (server, tool) = split(name);
         let mut request = CallToolRequestParams::new(tool.to_owned());
         request.arguments = Value::from(arguments.clone()).deserialize_into().ok();
@@ -74,7 +80,7 @@ impl Servers {
             session.tool(tool)?;
             session.client.call_tool(request).await.map_err(|error| error.to_string())
         });
-        read_result(name, &convert(&result.await?)?)
+        Ok(read_result(name, &convert(&result.await?)?)?)
     }
 
     /// Does `work` with a server, which is started if it is not running.
@@ -83,7 +89,7 @@ impl Servers {
         project: &Project,
         name: &str,
         work: impl AsyncFnOnce(&Session) -> Result<T, String>,
-    ) -> Result<T, String> {
+    ) -> Result<T, Failure> {
         project.require_trust(&format!("the MCP server `{name}`"))?;
         let server = self.0.get(name).ok_or_else(|| format!("there is no MCP server `{name}`"))?;
         let seconds = server.timeout_s.unwrap_or(DEFAULT_TIMEOUT_S);
@@ -96,8 +102,9 @@ impl Servers {
             drop(slot);
             work(&session).await
         });
-        let late = |_| Err(format!("no answer within {seconds}s; if that is meant, raise its `timeout_s`"));
-        done.await.unwrap_or_else(late).map_err(|why| format!("the MCP server `{name}`: {why}"))
+        let named = |why| format!("the MCP server `{name}`: {why}");
+        let late = format!("no answer within {seconds}s; if that is meant, raise its `timeout_s`");
+        Ok(done.await.map_err(|_| Failure::cut_off(named(late)))?.map_err(named)?)
     }
 }
 

@@ -27,7 +27,7 @@ use reqwest::{Client, Url};
 use super::Call;
 pub use crate::catalog::Definition;
 use crate::catalog::{builtin_tool, find_tool, is_foreign_tool};
-use crate::machine::{Pending, Stop};
+use crate::machine::{Failure, Pending};
 use crate::nodes::WRITE_ARTIFACT;
 use crate::value::{Map, Value};
 use arguments::Arguments;
@@ -120,15 +120,14 @@ impl Tools {
         Ok(futures::future::try_join_all(asked).await?.concat())
     }
 
-    pub(super) async fn call(&self, call: Call<'_>, name: &str, arguments: &Map) -> Result<Value, Stop> {
-        let result = match find_tool(call.site.graph.dialect.family(), name) {
+    pub(super) async fn call(&self, call: Call<'_>, name: &str, arguments: &Map) -> Result<Value, Failure> {
+        match find_tool(call.site.graph.dialect.family(), name) {
             Some(tool) => self.call_builtin(call, tool, Arguments(arguments)).await,
-            None if name == WRITE_ARTIFACT => artifact::write(call, Arguments(arguments)),
+            None if name == WRITE_ARTIFACT => Ok(artifact::write(call, Arguments(arguments))?),
             None if self.servers.serves(name) => self.servers.call(&self.project, name, arguments).await,
-            None if is_foreign_tool(name) => self.call_stargraph(call, name, arguments).await,
-            None => Err(no_tool(name)),
-        };
-        Ok(result?)
+            None if is_foreign_tool(name) => Ok(self.call_stargraph(call, name, arguments).await?),
+            None => Err(no_tool(name).into()),
+        }
     }
 
     pub(super) async fn notify(&self, call: Call<'_>, pending: &Pending) -> Result<(), String> {

@@ -27,7 +27,7 @@ pub(super) async fn send(
     network.client_for(guard.permissions(), &request.url).await?;
     let mut pauses = PAUSES.into_iter();
     loop {
-        let result = network.send(guard, request.clone()).await;
+        let result = network.send(guard, request.clone()).await.map_err(String::from);
         let may_pass = result.as_ref().map_or(true, |it| it.status.is_server_error() || it.status == 429);
         match pauses.next().filter(|_| may_pass) {
             Some(pause) => tokio::time::sleep(pause).await,

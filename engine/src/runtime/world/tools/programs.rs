@@ -8,6 +8,7 @@ use super::arguments::Arguments;
 use super::permissions::{Grant, Guard};
 use super::process::{self, Ended};
 use super::{MOST_BYTES, too_large};
+use crate::machine::Failure;
 use crate::nodes::COMMAND_VALUES;
 use crate::value::Value;
 
@@ -22,12 +23,12 @@ pub(super) async fn shell(guard: &Guard, arguments: Arguments<'_>) -> Result<Val
 }
 
 /// `shell_command`, which succeeds or fails with its command.
-pub(super) async fn shell_command(guard: &Guard, arguments: Arguments<'_>) -> Result<Value, String> {
+pub(super) async fn shell_command(guard: &Guard, arguments: Arguments<'_>) -> Result<Value, Failure> {
     let Ended { code, stdout, stderr } = run_shell(guard, arguments, MOST_BYTES).await?;
     let is_truncated = stdout.is_truncated || stderr.is_truncated;
     let (stdout, stderr) = (stdout.text(), stderr.text());
     match code {
-        Some(0) if is_truncated => Err(too_large("the command's output", MOST_BYTES)),
+        Some(0) if is_truncated => Err(too_large("the command's output", MOST_BYTES).into()),
         Some(0) => Ok(Value::map([
             ("returncode", Value::Int(0)),
             ("stdout", stdout.into()),
@@ -36,12 +37,13 @@ pub(super) async fn shell_command(guard: &Guard, arguments: Arguments<'_>) -> Re
         Some(code) => {
             let said = if stderr.trim().is_empty() { stdout.trim() } else { stderr.trim() };
             let end = &said[said.ceil_char_boundary(said.len().saturating_sub(EXCERPT_BYTES))..];
-            Err(format!("the command exited with {code}{}{end}", if end.is_empty() { "" } else { ": " }))
+            Err(format!("the command exited with {code}{}{end}", if end.is_empty() { "" } else { ": " })
+                .into())
         }
-        None => Err(format!(
+        None => Err(Failure::cut_off(format!(
             "the command did not end within {:?}; if that is meant, raise `timeout`",
             arguments.timeout()?
-        )),
+        ))),
     }
 }
 

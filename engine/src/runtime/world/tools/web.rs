@@ -10,6 +10,7 @@ use super::http::{Network, Request, Response};
 use super::permissions::Guard;
 use super::{MOST_BYTES, in_background};
 use crate::diagnostic::listing;
+use crate::machine::Failure;
 use crate::value::Value;
 
 const METHODS: [Method; 7] =
@@ -26,7 +27,7 @@ pub(super) async fn request(
     network: &Network,
     guard: &Guard,
     arguments: Arguments<'_>,
-) -> Result<Value, String> {
+) -> Result<Value, Failure> {
     let response = network.send(guard, build(arguments, BODY_BYTES)?).await?;
     Ok(Value::map([
         ("status_code", status(&response)),
@@ -42,7 +43,7 @@ pub(super) async fn request_plain(
     network: &Network,
     guard: &Guard,
     arguments: Arguments<'_>,
-) -> Result<Value, String> {
+) -> Result<Value, Failure> {
     let response = network.send(guard, build(arguments, MOST_BYTES)?).await?.whole()?;
     Ok(Value::map([
         ("status_code", status(&response)),
