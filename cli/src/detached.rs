@@ -19,7 +19,8 @@ pub(crate) const FLAG: &str = "detached";
 /// read stdin, ask and refuse just as a run in the foreground does.
 pub(crate) fn spawn() -> Result<Exit> {
     let mut arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    arguments.insert(1, format!("--{FLAG}").into());
+    let end_of_flags = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
+    arguments.insert(end_of_flags, format!("--{FLAG}").into());
     let mut command = Command::new(std::env::current_exe()?);
     let mut child =
         command.args(arguments).stdout(Stdio::piped()).spawn().context("cannot start the run's process")?;

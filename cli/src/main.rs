@@ -7,6 +7,7 @@ mod commands;
 mod detached;
 mod exit;
 mod follow;
+mod foreign;
 mod output;
 mod place;
 mod scaffold;
@@ -30,5 +31,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    Cli::parse().command.execute().unwrap_or_else(|error| exit::report(&error)).into()
+    foreign::warn_of_variables();
+    let exit = foreign::parse().and_then(|cli: Cli| cli.command.execute());
+    exit.unwrap_or_else(|error| exit::report(&error)).into()
 }

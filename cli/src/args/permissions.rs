@@ -19,6 +19,10 @@ pub(crate) struct PermissionArgs {
 
     #[command(flatten)]
     trust: TrustArgs,
+
+    /// Whether to refuse what is not allowed, even where there is a terminal to ask on.
+    #[arg(skip)]
+    pub(super) never_asks: bool,
 }
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -33,7 +37,7 @@ impl PermissionArgs {
     pub(crate) fn tools(&self, graph: &Graph) -> Result<Tools> {
         let mut tools = self.tools_in(graph.source.folder())?;
         let needs = tools.needs(graph).map_err(Error::msg)?;
-        obtain(&mut tools, needs)?;
+        self.obtain(&mut tools, needs)?;
         Ok(tools)
     }
 
@@ -50,6 +54,19 @@ impl PermissionArgs {
     pub(crate) fn is_given(&self) -> bool {
         !self.allow.is_empty() || self.trust.trust
     }
+
+    /// Asks on a terminal for each need that is not allowed, and fails naming the flags for what remains.
+    pub(super) fn obtain(&self, tools: &mut Tools, needs: Vec<Need>) -> Result<()> {
+        let can_ask = !self.never_asks && stdin().is_terminal() && stderr().is_terminal();
+        let unmet = tools.unmet(needs);
+        for (asked, need) in unmet.iter().enumerate() {
+            if !(can_ask && confirm(need)?) {
+                bail!(tools.refusal(&unmet[asked..]));
+            }
+            tools.allow(need.grant.clone());
+        }
+        Ok(())
+    }
 }
 
 impl TrustArgs {
@@ -62,18 +79,6 @@ impl TrustArgs {
         project.is_trusted |= self.trust;
         Tools::new(disk.working_dir(), project, grants).map_err(Error::msg)
     }
-}
-
-/// Asks on a terminal for each need that is not allowed, and fails naming the flags for what remains.
-pub(crate) fn obtain(tools: &mut Tools, needs: Vec<Need>) -> Result<()> {
-    let unmet = tools.unmet(needs);
-    for (asked, need) in unmet.iter().enumerate() {
-        if !(stdin().is_terminal() && stderr().is_terminal() && confirm(need)?) {
-            bail!(tools.refusal(&unmet[asked..]));
-        }
-        tools.allow(need.grant.clone());
-    }
-    Ok(())
 }
 
 fn confirm(Need { grant, reason }: &Need) -> Result<bool> {

@@ -4,13 +4,15 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use starpath_engine::store::{self, Run, Store};
 
+use super::place::variable;
+
 #[derive(clap::Args, Clone, Default)]
 pub(crate) struct StoreArgs {
     /// The journal's file [default: .stargraph/run.sqlite]
     #[arg(long, value_name = "PATH")]
     pub(crate) db: Option<PathBuf>,
 
-    /// The folder that holds the journal, as `run.sqlite`
+    /// The folder that holds the journal, as `run.sqlite` [default: $AGENTLOOM_RUNS_DIR]
     #[arg(long, alias = "runs-dir", value_name = "DIR", conflicts_with = "db")]
     checkpoint_dir: Option<PathBuf>,
 }
@@ -21,8 +23,12 @@ impl StoreArgs {
     }
 
     pub(crate) fn path(&self) -> PathBuf {
-        let in_folder = || self.checkpoint_dir.as_ref().map(|folder| folder.join("run.sqlite"));
-        self.db.clone().or_else(in_folder).unwrap_or_else(|| store::DEFAULT_PATH.into())
+        let folder =
+            self.checkpoint_dir.clone().or_else(|| variable("AGENTLOOM_RUNS_DIR").map(PathBuf::from));
+        self.db
+            .clone()
+            .or(folder.map(|folder| folder.join("run.sqlite")))
+            .unwrap_or_else(|| store::DEFAULT_PATH.into())
     }
 
     pub(crate) fn create(&self) -> Result<Arc<Store>> {

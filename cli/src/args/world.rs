@@ -11,7 +11,7 @@ use starpath_engine::runtime::world::recording::{PlaybackOptions, ToolMode};
 use starpath_engine::runtime::world::{World, WorldOptions};
 use starpath_engine::value::Str;
 
-use super::permissions::{PermissionArgs, obtain};
+use super::permissions::PermissionArgs;
 use super::place::refuse_on_server;
 use super::recording::{RecordArgs, absolute};
 
@@ -65,6 +65,13 @@ pub(crate) struct WorldArgs {
 }
 
 impl WorldArgs {
+    /// The same flags, but a missing permission is asked for only if `can_ask`.
+    pub(crate) fn asking(&self, can_ask: bool) -> Self {
+        let mut flags = self.clone();
+        flags.permissions.never_asks = !can_ask;
+        flags
+    }
+
     /// Refuses, before its first step, a graph that needs what is not configured or not allowed.
     pub(crate) fn world(&self, graph: &Graph) -> Result<World> {
         self.resumed(graph, WorldOptions::default())
@@ -135,7 +142,7 @@ pub(crate) fn build(options: WorldOptions, graph: &Graph, permissions: &Permissi
     };
     let mut world = World::new(options, graph, tools?).map_err(Error::msg)?;
     let needs = world.needs(graph).map_err(Error::msg)?;
-    obtain(&mut world.tools, needs)?;
+    permissions.obtain(&mut world.tools, needs)?;
     Ok(world)
 }
 

@@ -64,7 +64,12 @@ pub(super) fn carry_on(args: Args, needs_answer: bool) -> Result<Exit> {
     let (place, reply, view) = (args.place.resolve()?, args.answer.reply()?, args.view.clone().open()?);
     match place {
         Place::Local(store) => {
-            let (store, run) = store.find(&args.run_id)?;
+            let (store, run) = store.find(&args.run_id).map_err(|error| match error.downcast_ref() {
+                Some(store::Error::UnknownRun(_)) => {
+                    Failure(format!("{error:#}; if a server has it, pass --server URL")).into()
+                }
+                _ => error,
+            })?;
             args.check(&run, needs_answer, reply.is_some(), &view)?;
             take_up(
                 store,
@@ -106,7 +111,7 @@ pub(super) fn take_up(
         }
     }
     let mut execution = reopened.with(inputs)?;
-    let world = world.resumed(&graph, WorldOptions::stored(&execution.setup.world))?;
+    let world = world.asking(view.can_ask()).resumed(&graph, WorldOptions::stored(&execution.setup.world))?;
     world.describe(&graph, &mut execution.setup);
     (execution.repeats_cut_off, execution.setup.is_served) = (changes.repeat, false);
     execution.setup.max_visits = execution.setup.max_visits.max(changes.max_visits.unwrap_or_default());
@@ -154,9 +159,11 @@ impl Args {
             reply => json!({"reply": reply, "question": question, "params": params}),
         };
         if let Some(reply) = reply.clone().filter(|_| self.place.server.is_some() && !view.is_json()) {
-            output::print_json(
-                &client.act(&self.run_id, "respond", answer(reply, self.answer.node.as_deref())).await?,
-            )?;
+            let taken = client.act(&self.run_id, "respond", answer(reply, self.answer.node.as_deref())).await;
+            output::print_json(&taken.map_err(|error| match error.is::<Failure>() {
+                true => error.context(format!("run `{}` not found or not awaiting input", self.run_id)),
+                false => error,
+            })?)?;
             return Ok(Exit::Done);
         }
         let Transcript { run, steps, .. } = client.transcript(&self.run_id).await?;

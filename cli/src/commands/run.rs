@@ -1,3 +1,4 @@
+mod named;
 mod task;
 
 use std::path::{Path, PathBuf};
@@ -24,7 +25,7 @@ use crate::server::graphs::Description;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A graph in any of the three formats, or the id of one that a server has
+    /// A graph in any of the three formats, or a name that `starpath list` shows
     graph: Option<PathBuf>,
 
     #[command(flatten)]
@@ -80,7 +81,7 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
     if let Some(path) = path.clone().filter(|_| args.inspect) {
         let (inputs, max_visits, json) = (args.inputs, args.max_visits, args.view.open()?.is_json());
         return simulate::execute(simulate::Args {
-            graph: path,
+            graph: named::locate(path)?,
             fixtures: None,
             inputs,
             explain: false,
@@ -98,18 +99,19 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
             bail!("a detached run has no server to show it; look at it with `starpath runs ID --open`")
         }
         Place::Local(_) if args.detach && !args.detached => detached::spawn(),
-        Place::Local(store) => args.here(path.as_deref(), &store),
+        Place::Local(store) => args.here(path.map(named::locate).transpose()?.as_deref(), &store),
     }
 }
 
 impl Args {
     fn here(self, path: Option<&Path>, store: &StoreArgs) -> Result<Exit> {
-        let program = path.map_or_else(|| self.task.program(&self.world), args::load)?;
+        let (mut view, mut viewer) = (self.view.open()?, None);
+        let flags = self.world.asking(view.can_ask());
+        let program = path.map_or_else(|| self.task.program(&flags), args::load)?;
         require_runnable(&program.graph, self.no_check)?;
         let mut inputs = self.inputs.read(&program.graph.state)?;
         inputs.extend(self.task.inputs(&program.graph.state)?);
-        let world = self.world.world(&program.graph)?;
-        let (mut view, mut viewer) = (self.view.open()?, None);
+        let world = flags.world(&program.graph)?;
         let report = block_on(async {
             let mut execution = begin(program, &inputs, self.max_visits, &world, store).await?;
             let store = execution.store().clone();

@@ -12,6 +12,7 @@ use starpath_engine::value::Map;
 
 use super::prompt;
 use crate::args::PlaceArgs;
+use crate::args::place::variable;
 use crate::browser;
 use crate::client::environments::LOCAL;
 use crate::output::log::{self, Encoder, Log};
@@ -31,7 +32,7 @@ pub(crate) struct ViewArgs {
     verbose: bool,
 
     /// `json` prints the result as one line; `stream-json` prints a line for each event before it
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t = Format::preferred())]
     output_format: Format,
 
     /// Short for `--output-format json`
@@ -69,6 +70,14 @@ enum Format {
     Text,
     Json,
     StreamJson,
+}
+
+impl Format {
+    /// Read here and not by clap, for which a variable would conflict with `--json`.
+    fn preferred() -> Self {
+        let name = variable("STELLA_OUTPUT_FORMAT");
+        name.and_then(|name| clap::ValueEnum::from_str(&name, true).ok()).unwrap_or_default()
+    }
 }
 
 /// Where a run is kept.

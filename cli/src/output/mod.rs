@@ -18,7 +18,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
-use starpath_engine::store;
+
+use crate::args::StoreArgs;
 
 pub(crate) use table::table;
 
@@ -87,7 +88,7 @@ pub(crate) fn relative(path: &Path) -> String {
 /// What a command needs to find this journal, with a space before it.
 pub(crate) fn db_flag(journal: &Path) -> String {
     match relative(journal) {
-        path if path.is_empty() || Path::new(&path) == Path::new(store::DEFAULT_PATH) => String::new(),
+        path if path.is_empty() || Path::new(&path) == StoreArgs::default().path() => String::new(),
         path => format!(" --db {}", shlex::try_quote(&path).unwrap_or_default()),
     }
 }
