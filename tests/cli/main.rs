@@ -1,8 +1,10 @@
 //! Tests of the binary, as its users call it.
 
 mod check;
+mod compatibility;
 mod dap;
 mod diff;
+mod docs;
 mod frames;
 mod generated;
 mod journal;

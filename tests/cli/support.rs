@@ -1,8 +1,9 @@
 //! A scratch project in which the binary runs as it would for a user.
 
 use std::fs;
+use std::io::{self, PipeReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value as Json;
 
@@ -28,6 +29,24 @@ pub(crate) fn assert_fresh(path: &str, expected: &str) {
     }
     let is_fresh = fs::read_to_string(file).is_ok_and(|actual| actual == expected);
     assert!(is_fresh, "{path} is stale; run the tests with STARPATH_BLESS=1");
+}
+
+/// Starts a command with stdout and stderr in one pipe, as a terminal shows them.
+pub(crate) fn spawn_interleaved(mut command: Command) -> (Child, PipeReader) {
+    let (reader, writer) = io::pipe().unwrap();
+    (command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap(), reader)
+}
+
+/// A command's exit code, and all that it prints.
+pub(crate) fn interleaved(command: Command) -> (i32, String) {
+    let (mut child, output) = spawn_interleaved(command);
+    let text = io::read_to_string(output).unwrap();
+    (child.wait().unwrap().code().unwrap(), text)
+}
+
+pub(crate) fn run_id_in(text: &str) -> Option<&str> {
+    let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
+    words.find(|word| word.split('-').map(str::len).eq([8, 4, 4, 4, 12]))
 }
 
 impl Project {

@@ -1,0 +1,1 @@
+node_output_overrides: {sort: {verdict: routine}}

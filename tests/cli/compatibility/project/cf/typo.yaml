@@ -1,0 +1,1 @@
+state_overides: {severity: 5}

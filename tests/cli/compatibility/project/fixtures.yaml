@@ -1,0 +1,3 @@
+add: {}
+sort: {verdict: routine}
+page: {}

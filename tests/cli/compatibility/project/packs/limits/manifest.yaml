@@ -1,0 +1,2 @@
+id: limits
+version: "1.0"

@@ -1,0 +1,4 @@
+id: verifier
+state: {prompt: str, test_command: str, verdict: str}
+nodes:
+  judge: {kind: template, template: "{prompt}", out: verdict}
