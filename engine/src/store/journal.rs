@@ -111,6 +111,10 @@ impl Journal {
         self.run.setup = setup;
     }
 
+    pub fn is_stored(&self) -> bool {
+        self.unstored.is_none()
+    }
+
     /// Whether this execution is still taking steps that were stored by an earlier one.
     pub fn is_catching_up(&self) -> bool {
         !self.ahead.is_empty()

@@ -137,19 +137,27 @@ impl Live<'_> {
         stored: &Value,
     ) -> Result<Settled, Stop> {
         let (path, field) = (&site.path(), self.redacted_field(site));
-        self.write(|ledger| {
+        // A call that changes nothing is made again if it is cut off, so its start need not be stored before
+        // it is made. The first is, so that nothing is paid for with a journal that cannot be written.
+        let is_stored = self.write(|ledger| {
             ledger.note(key, Effect { request: stored.clone(), result: None }, None)?;
-            // A call that changes nothing is made again if it was cut off, whether or not its start is known.
-            if request.has_side_effects() {
-                ledger.journal.commit()
-            } else {
-                ledger.journal.commit_unsynced()
+            match (request.has_side_effects(), ledger.journal.is_stored()) {
+                (true, _) => ledger.journal.commit().map(|()| true),
+                (false, false) => ledger.journal.commit_unsynced().map(|()| true),
+                (false, true) => Ok(false),
             }
         })?;
+        let store_meanwhile = async {
+            if !is_stored {
+                tokio::task::yield_now().await;
+                _ = self.write(|ledger| ledger.journal.commit_unsynced());
+            }
+        };
         if let Request::Tool { name, arguments } = request {
             self.tell(Event::ToolCall { path, tool: name, arguments: &arguments.clone().into() }, false);
         }
-        let result = match self.calling(site, async |call| world.perform(call, request, stored).await).await {
+        let call = self.calling(site, async |call| world.perform(call, request, stored).await);
+        let result = match futures::future::join(call, store_meanwhile).await.0 {
             Ok(performed) => Ok(performed),
             Err(Stop::Failed(failure)) => Err(failure),
             Err(other) => return Err(other),
