@@ -34,7 +34,12 @@ impl Machine<'_> {
         let (mut waiting, mut ending) = (None, None);
         for (id, outcome, mut step) in chosen.collect::<Vec<_>>() {
             let node = &self.graph.nodes[id];
-            match outcome.and_then(|output| Ok(self.memory.absorb(self.graph, node, output, &mut step)?)) {
+            let merged = outcome.and_then(|output| match self.supposition {
+                // A supposed state holds only what rules read, so it may lack the list that an output goes into.
+                Some(_) => Ok(()),
+                None => Ok(self.memory.absorb(self.graph, node, output, &mut step)?),
+            });
+            match merged {
                 Ok(()) => {}
                 Err(Stop::Waiting(pending)) => {
                     waiting.get_or_insert(Ending::Waiting(pending));

@@ -110,4 +110,18 @@ steps:
 "#,
         );
     }
+
+    #[test]
+    fn items_of_a_list_are_places_of_their_own() {
+        check(
+            r#"
+name: w
+state: {rows: [{}, {}]}
+steps:
+- {id: one, type: llm_call, prompt: Hi, output: 'rows[0].sku'}
+- {id: two, type: llm_call, prompt: Hi, output: 'rows[1].sku'}
+- {id: sum, type: llm_call, prompt: '{state.rows}', depends_on: [one, two]}
+"#,
+        );
+    }
 }
