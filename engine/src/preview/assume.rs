@@ -1,10 +1,13 @@
 //! The first possible result of a node that a preview cannot run.
 
+use super::explore::{STEPS, path_of};
 use crate::catalog::{Effect, KindId, Origin, Port, Reach, VERDICT, find_tool};
-use crate::graph::{Graph, Node, Sink};
+use crate::graph::{Flow, Graph, Node, Sink};
 use crate::machine::Output;
 use crate::nodes::tool_facts;
-use crate::value::{Type, Value};
+use crate::rules::Condition;
+use crate::rules::expression::{Expr, ExprKind, Language};
+use crate::value::{FieldPath, Hop, Type, Value};
 
 /// Fields in which the built-in kinds give a number from 0 to 1 as text.
 pub(super) const SCORES: [&str; 2] = ["score", "confidence"];
@@ -25,7 +28,12 @@ pub fn assumed_output(graph: &Graph, node: &Node) -> Output {
     let result = called.map(|name| {
         find_tool(graph.dialect.family(), name).map_or(Type::MAP.zero(), |tool| tool.blank_result())
     });
-    let label = |name: &str| Value::from(format!("<{name}>"));
+    let numbers = std::cell::LazyCell::new(|| read_as_numbers(graph, node));
+    let text = |name: &str, is_its_place: &dyn Fn(&FieldPath) -> bool| match numbers.iter().any(is_its_place)
+    {
+        true => Value::from("1"),
+        false => Value::from(format!("<{name}>")),
+    };
     let field = |port: &Port| {
         let declared = graph.state.type_of(&port.field);
         let ty = if declared == Type::ANY { port.ty } else { declared };
@@ -38,18 +46,58 @@ pub fn assumed_output(graph: &Graph, node: &Node) -> Output {
                 ty.parse("1.0").unwrap_or_else(|| ty.zero())
             }
             _ if ty == Type::BOOL && node.kind.effect == Effect::Person => true.into(),
-            _ if ty.is_text() => label(&port.field),
+            _ if ty.is_text() => text(&port.field, &|path| path.field == port.field.text),
             _ => ty.zero(),
         }
     };
-    let value = match node.sink {
+    let value = match &node.sink {
         Sink::Fields => {
             Value::map(node.ports.writes.iter().map(|port| (port.field.text.clone(), field(port))))
         }
         Sink::Step(_) if node.kind.id == KindId::ApprovalGate => "approved".into(),
-        Sink::Step(_) => result.clone().unwrap_or_else(|| label(&node.id)),
+        Sink::Step(output) => result.clone().unwrap_or_else(|| {
+            let is_record = |path: &FieldPath| {
+                path.field == STEPS && matches!(path.hops.first(), Some(Hop::Key(id)) if *id == node.id.text)
+            };
+            text(&node.id, &|path| output.as_ref() == Some(path) || is_record(path))
+        }),
     };
     Output { is_assumed: true, ..with_tool_facts(node, value) }
+}
+
+/// The places that the conditions right after `node` take for numbers. A word there would fail the run.
+fn read_as_numbers(graph: &Graph, node: &Node) -> Vec<FieldPath> {
+    let Some(id) = graph.node_id(&node.id) else { return Vec::new() };
+    let next = match &graph.flow {
+        Flow::Layers(layers) => &layers.dependents[id][..],
+        Flow::Rules { .. } => std::slice::from_ref(&id),
+    };
+    let mut places = Vec::new();
+    for rule in next.iter().flat_map(|node| graph.rules_at(*node)) {
+        graph.rules[rule].when.walk(&mut |condition| {
+            let Condition::Expression(expression) = condition else { return };
+            expression.root.walk(&mut |expr| match &expr.kind {
+                ExprKind::Call("int" | "float", _) => expr.walk(&mut |part| places.extend(path_of(part))),
+                ExprKind::Compare(first, rest) if expression.language == Language::Route => {
+                    let operands = || [&**first].into_iter().chain(rest.iter().map(|(_, operand)| operand));
+                    if operands().any(|operand| is_number(graph, operand)) {
+                        places.extend(operands().filter_map(path_of));
+                    }
+                }
+                _ => {}
+            });
+        });
+    }
+    places
+}
+
+fn is_number(graph: &Graph, expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Literal(value) => Type::of(value).is_number(),
+        ExprKind::Field { name, .. } => graph.state.type_of(name).is_number(),
+        ExprKind::Negate(inner) => is_number(graph, inner),
+        _ => false,
+    }
 }
 
 /// An output that stands in for a tool node's leaves the facts that the call would have.
@@ -63,5 +111,40 @@ pub(super) fn with_tool_facts(node: &Node, value: Value) -> Output {
         tools: vec![name.text.clone()],
         facts: tool_facts(name, arguments, &result).into(),
         ..value.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::explore::{Effort, explore};
+    use crate::testing::{load_files, trace};
+
+    const RATED: &str = "name: w
+state: {bar: 0.5}
+steps:
+- {id: rate, type: llm_call, prompt: Rate it., output: score}
+- id: route
+  type: router
+  depends_on: [rate]
+  conditions: [{expression: float(state.score.strip()) > state.bar, target: keep}]
+  default: drop
+- {id: keep, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: drop, type: llm_call, prompt: Hi, depends_on: [route]}
+";
+
+    #[test]
+    fn text_that_is_read_as_a_number_is_assumed_to_be_one() {
+        assert_eq!(trace(RATED, "").path(), "rate → route → keep");
+        let authored = "state: {text: str, stars: str}
+nodes: {rate: {kind: dspy, signature: text -> stars}, drop: {kind: echo}, keep: {kind: echo}}
+routes: {rate: [{if: stars > 0, to: keep}]}";
+        assert_eq!(trace(authored, "").path(), "rate → keep");
+    }
+
+    #[test]
+    fn text_is_tried_on_both_sides_of_another_field() {
+        let graph = load_files(RATED);
+        let exploration = explore(&graph, Effort::Thorough);
+        assert!((0..graph.rules.len()).all(|rule| exploration.example_of_rule(rule).is_some()));
     }
 }

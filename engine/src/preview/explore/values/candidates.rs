@@ -52,7 +52,7 @@ impl Domain {
     }
 }
 
-fn number_in(value: &Value) -> Option<f64> {
+pub(super) fn number_in(value: &Value) -> Option<f64> {
     value.as_str().map_or_else(|| value.as_float(), |text| Value::parse_number(text)?.as_float())
 }
 

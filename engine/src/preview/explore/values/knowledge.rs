@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::candidates::candidates;
+use super::candidates::{candidates, number_in};
 use super::probe::Answer;
 use super::theory::Theory;
 use super::{ProbeId, Probes};
@@ -108,7 +108,11 @@ impl<'a> Solver<'a> {
     pub(crate) fn samples(&mut self, id: KnowledgeId, probe: ProbeId) -> Vec<Value> {
         let known = self.known[id].clone();
         let Some(domain) = known.domain else { return vec![known.example] };
-        let values = self.candidates(&known, domain, &self.theories(&known, probe));
+        let mut values = self.candidates(&known, domain, &self.theories(&known, probe));
+        let theory = self.probes[probe].theory();
+        if theory.orders && !theory.measures() {
+            values.sort_by_key(|value| number_in(value).is_none());
+        }
         let distinct: IndexSet<_> = [known.example.clone()].into_iter().chain(values).collect();
         distinct.into_iter().filter(|value| self.fits(&known, value)).take(SAMPLES).collect()
     }

@@ -20,7 +20,7 @@ pub(super) struct Theory {
     /// Where it looks for its one constant, if it looks inside the value.
     pub(super) part: Option<Part>,
     view: Option<View>,
-    orders: bool,
+    pub(super) orders: bool,
     is_clips: bool,
     is_irregular: bool,
 }
