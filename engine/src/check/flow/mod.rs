@@ -9,6 +9,7 @@ mod ignored_answer;
 mod impossible_value;
 mod incomplete_analysis;
 mod read_before_write;
+mod skipped_source;
 mod survey;
 mod unhandled_value;
 mod unreachable_node;
@@ -34,6 +35,7 @@ const ALL: &[Lint] = &[
     ignored_answer::lint,
     incomplete_analysis::lint,
     read_before_write::lint,
+    skipped_source::lint,
     unhandled_value::lint,
     unreachable_node::lint,
     write_conflict::lint,

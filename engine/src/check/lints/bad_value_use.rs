@@ -1,5 +1,5 @@
 use super::Subject;
-use super::outline::{Found, Outline, Outlines};
+use super::outline::{Found, Outline, Outlines, writes_a_part};
 use crate::diagnostic::{Code, Diagnostic, Name, Severity, Span};
 use crate::graph::NodeId;
 use crate::rules::Condition;
@@ -12,6 +12,9 @@ use crate::value::{BaseType, Hop, Type, Value};
 pub(super) fn lint(subject @ Subject { graph, .. }: &Subject, out: &mut Vec<Diagnostic>) {
     let outlines = std::cell::LazyCell::new(|| Outlines::of(subject));
     for (reader, node) in graph.nodes.iter().enumerate() {
+        if writes_a_part(node) {
+            out.extend(outlines.refusal(reader));
+        }
         node.config.walk(None, &mut |setting, _| {
             let placeholders = setting.template().into_iter().flat_map(|template| template.placeholders());
             let asks_for_more = |it: &&Placeholder| !it.accesses.is_empty() || it.field_spec().is_some();
@@ -26,14 +29,17 @@ pub(super) fn lint(subject @ Subject { graph, .. }: &Subject, out: &mut Vec<Diag
             let Condition::Expression(expression) = condition else { return };
             let anchor = rule.when.anchors().and_then(|nodes| graph.node_id(nodes.first()?));
             let reader = Reader { outlines: &outlines, node: anchor.unwrap_or_default(), expression };
-            if anchor.is_some() || expression.language == Language::Route {
+            // A condition that asks for a type may never get to what would not suit it.
+            let mut is_guarded = false;
+            expression.root.walk(&mut |expr| is_guarded |= matches!(expr.kind, ExprKind::IsInstance(..)));
+            if !is_guarded && (anchor.is_some() || expression.language == Language::Route) {
                 expression.root.walk(&mut |expr| out.extend(reader.fault(expr)));
             }
         });
     }
 }
 
-fn placeholder(outlines: &Outlines, reader: NodeId, placeholder: &Placeholder) -> Found {
+fn placeholder<'a>(outlines: &Outlines<'a>, reader: NodeId, placeholder: &Placeholder) -> Found<'a> {
     let outline = outlines.of_placeholder(reader, placeholder)?;
     match placeholder.field.as_ref().zip(placeholder.field_spec()) {
         Some((field, spec)) if !spec.suits(outline.ty) => {
@@ -45,7 +51,7 @@ fn placeholder(outlines: &Outlines, reader: NodeId, placeholder: &Placeholder) -
 }
 
 /// An argument such as `state.result.stdout`.
-fn argument(outlines: &Outlines, reader: NodeId, setting: &Setting) -> Found {
+fn argument<'a>(outlines: &Outlines<'a>, reader: NodeId, setting: &Setting) -> Found<'a> {
     let Data::StateValue(path, field) = &setting.data else { return Ok(Outline::default()) };
     let mut end = field.span.end as usize;
     path.hops.iter().try_fold(outlines.of_field(reader, field), |outline, hop| {
@@ -65,7 +71,7 @@ struct Reader<'a> {
     expression: &'a Expression,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     fn fault(&self, expr: &Expr) -> Option<Diagnostic> {
         match &expr.kind {
             ExprKind::Compare(first, rest) => {
@@ -125,7 +131,7 @@ impl Reader<'_> {
     }
 
     /// An error is for this very part: what is wrong further in counts as unknown.
-    fn outline(&self, expr: &Expr) -> Found {
+    fn outline(&self, expr: &Expr) -> Found<'a> {
         let part =
             |whole: &Expr, key: &Name| self.outlines.of_part(self.outline(whole).unwrap_or_default(), key);
         let last = |len: usize, after: usize| {
@@ -197,6 +203,34 @@ routes:
     - {if: len(tries) > 1 or 'x', to: done}
 #          ^^^^^^^^^^ type-mismatch: `len` does not work on the int `tries`
 #                            ^^^ bad-condition: 'x' stands alone, and is not compared
+",
+        );
+    }
+
+    #[test]
+    fn a_first_value_shows_the_parts_of_its_field() {
+        check(
+            "
+name: w
+state: {user: {home: {city: Oslo}}, result: ''}
+steps:
+  - id: ask
+    type: llm_call
+    prompt: '{state.user.home.ctiy} {state.user.nickname}'
+#                             ^^^^ unknown-field: the first value has no `ctiy` here (fix: city)
+    output: result.text
+#           ^^^^^^ type-mismatch: `result` starts as a str, which has no parts to write to
+",
+        );
+    }
+
+    #[test]
+    fn a_test_of_the_type_guards_a_comparison() {
+        check(
+            "
+state: {size: list}
+nodes: {a: {kind: echo}}
+routes: {a: [{if: 'isinstance(size, list) or size > 3', to: done}]}
 ",
         );
     }

@@ -4,20 +4,22 @@ use rustc_hash::FxHashMap;
 
 use super::Subject;
 use crate::catalog::{Effect, KindId, find_tool};
-use crate::diagnostic::{Code, Diagnostic, Name};
-use crate::graph::{Flow, Graph, NodeId, Openness, Sink};
+use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
+use crate::graph::{Field, Flow, Graph, Initial, Node, NodeId, Openness, Sink};
 use crate::template::{Access, Placeholder};
-use crate::value::{BaseType, Type};
+use crate::value::{BaseType, Map, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Outline {
+pub(super) struct Outline<'a> {
     pub(super) ty: Type,
-    parts: Parts,
+    parts: Parts<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Parts {
+enum Parts<'a> {
     Unknown,
+    /// Those of a first value. An input may have others.
+    Like(&'a Map),
     Keys(&'static [(&'static str, Type)]),
     /// `steps`
     Records,
@@ -29,18 +31,24 @@ pub(super) struct Outlines<'a> {
     graph: &'a Graph,
     writers: FxHashMap<&'a str, Vec<NodeId>>,
     /// What all writers of a field agree on, and the first layer in which one of them runs.
-    written: FxHashMap<&'a str, (Outline, usize)>,
+    written: FxHashMap<&'a str, (Outline<'a>, usize)>,
     /// A parent may pass in anything.
     has_parent: bool,
 }
 
-impl Default for Outline {
+impl Default for Outline<'_> {
     fn default() -> Self {
         Type::ANY.into()
     }
 }
 
-impl From<Type> for Outline {
+impl<'a> Outline<'a> {
+    fn like(ty: Type, value: &'a Value) -> Self {
+        Self { ty, parts: value.as_map().map_or(Parts::Unknown, Parts::Like) }
+    }
+}
+
+impl From<Type> for Outline<'_> {
     fn from(ty: Type) -> Self {
         Self { ty, parts: Parts::Unknown }
     }
@@ -52,7 +60,7 @@ impl<'a> Outlines<'a> {
         let mut outlines =
             Self { graph, writers: FxHashMap::default(), written: FxHashMap::default(), has_parent };
         for (id, node) in graph.nodes.iter().enumerate() {
-            let is_partial = matches!(&node.sink, Sink::Step(Some(path)) if !path.hops.is_empty());
+            let is_partial = writes_a_part(node);
             let (output, layer) =
                 (if is_partial { Outline::default() } else { outlines.output(id) }, outlines.layer(id));
             for field in node.ports.writes.iter().map(|port| port.field.as_str()) {
@@ -74,18 +82,22 @@ impl<'a> Outlines<'a> {
     }
 
     /// A field, as the node `reader` finds it.
-    pub(super) fn of_field(&self, reader: NodeId, field: &str) -> Outline {
-        let state = &self.graph.state;
+    pub(super) fn of_field(&self, reader: NodeId, field: &str) -> Outline<'a> {
+        let graph = self.graph;
+        let state = &graph.state;
         match (self.written.get(field), state.openness == Openness::Open) {
             (_, true) if field == "steps" => Outline { ty: Type::MAP, parts: Parts::Records },
             (Some((outline, layer)), true) if *layer < self.layer(reader) => *outline,
-            (None, true) if !self.has_parent => state.input_type(field).into(),
+            (None, true) if !self.has_parent => match state.fields.get(field) {
+                Some(Field { ty, initial: Initial::Value(value), .. }) => Outline::like(*ty, value),
+                _ => Outline::default(),
+            },
             (Some((outline, _)), false) => Outline { ty: state.type_of(field), ..*outline },
             _ => state.type_of(field).into(),
         }
     }
 
-    pub(super) fn of_placeholder(&self, reader: NodeId, placeholder: &Placeholder) -> Found {
+    pub(super) fn of_placeholder(&self, reader: NodeId, placeholder: &Placeholder) -> Found<'a> {
         let field = placeholder.field.as_ref().map(|field| self.of_field(reader, field));
         placeholder.accesses.iter().try_fold(field.unwrap_or_default(), |outline, access| match access {
             Access::Item(index) if index.parse::<i64>().is_ok() => Ok(Outline::default()),
@@ -94,7 +106,7 @@ impl<'a> Outlines<'a> {
     }
 
     /// What `whole` holds under `key`, or why it cannot hold that.
-    pub(super) fn of_part(&self, whole: Outline, key: &Name) -> Found {
+    pub(super) fn of_part(&self, whole: Outline<'a>, key: &Name) -> Found<'a> {
         let unknown = |keys: Vec<&str>| {
             let problem =
                 Diagnostic::new(Code::UnknownField, key.span, format!("this result has no `{key}`"));
@@ -112,6 +124,15 @@ impl<'a> Outlines<'a> {
                 Some((_, ty)) => Ok((*ty).into()),
                 None => Err(unknown(keys.iter().map(|(name, _)| *name).collect())),
             },
+            Parts::Like(map) => match (map.get(&key.text), closest(key, map.keys().map(|it| it.as_str()))) {
+                (Some(value), _) => Ok(Outline::like(Type::ANY, value)),
+                (None, Some(near)) => {
+                    let message = format!("the first value has no `{key}` here");
+                    let problem = Diagnostic::new(Code::UnknownField, key.span, message);
+                    Err(problem.with_severity(Severity::Warning).suggest(near).into())
+                }
+                (None, None) => Ok(Outline::default()),
+            },
             Parts::Unknown if matches!(whole.ty.base, BaseType::Any | BaseType::Map) => {
                 Ok(Outline::default())
             }
@@ -124,7 +145,20 @@ impl<'a> Outlines<'a> {
         }
     }
 
-    fn output(&self, node: NodeId) -> Outline {
+    /// Why an `output` such as `result.text` can never be written: its field holds a plain value throughout.
+    pub(super) fn refusal(&self, writer: NodeId) -> Option<Diagnostic> {
+        let is_partial = |id: &NodeId| writes_a_part(&self.graph.nodes[*id]);
+        let field = &self.graph.nodes[writer].ports.writes.first()?.field;
+        let ty = self.graph.state.input_type(field);
+        let is_plain = !matches!(ty.base, BaseType::Any | BaseType::Map | BaseType::List);
+        (is_plain && !self.has_parent && self.writers(field).iter().all(is_partial)).then(|| {
+            let message = format!("`{field}` starts as a {ty}, which has no parts to write to");
+            Diagnostic::new(Code::TypeMismatch, field.span, message)
+                .with_help("give it `{}` as its first value")
+        })
+    }
+
+    fn output(&self, node: NodeId) -> Outline<'a> {
         let node = &self.graph.nodes[node];
         let tool = node.ports.tools.first().filter(|_| node.kind.effect == Effect::Tool);
         match (node.kind.id, tool.and_then(|name| find_tool(self.graph.dialect.family(), name))) {
@@ -140,4 +174,8 @@ impl<'a> Outlines<'a> {
     }
 }
 
-pub(super) type Found = Result<Outline, Box<Diagnostic>>;
+pub(super) fn writes_a_part(node: &Node) -> bool {
+    matches!(&node.sink, Sink::Step(Some(path)) if !path.hops.is_empty())
+}
+
+pub(super) type Found<'a> = Result<Outline<'a>, Box<Diagnostic>>;
