@@ -1,16 +1,13 @@
 //! A graph as a document that runs as it is, and to the same result.
 
+use crate::catalog::{Family, KindId, find_tool};
 use crate::graph::{Action, Dialect, Field, Graph, Initial, Node, Rule};
 use crate::rules::{Condition, Constraint, NODE_FACT};
 use crate::shape::{Data, Role, Setting};
-use crate::syntax::to_yaml;
-use crate::value::{Map, Str, Value};
+use crate::syntax::{self, to_yaml};
+use crate::value::{Map, Str, Type, Value};
 
-/// The IR of an authored graph. The other dialects come back as they were read, aliases expanded.
-pub fn compile(graph: &Graph) -> Value {
-    if graph.dialect != Dialect::Authoring {
-        return graph.document.written();
-    }
+fn ir(graph: &Graph) -> Value {
     let fields = graph.state.fields.iter().map(|(name, it)| (name.clone(), field(it)));
     let lm = graph.document.member("lm").map(|lm| ("lm", lm.value.written()));
     let parts = [
@@ -23,9 +20,14 @@ pub fn compile(graph: &Graph) -> Value {
     Value::map(parts.into_iter().chain(lm))
 }
 
-/// [`compile`] as YAML, and if asked each rule as CLIPS in a comment.
+/// The IR of an authored graph, and if asked each rule as CLIPS in a comment.
+///
+/// The other dialects come back as they were read, aliases expanded.
 pub fn compile_to_text(graph: &Graph, with_clips: bool) -> String {
-    let mut out = to_yaml(&compile(graph));
+    let mut out = match graph.dialect {
+        Dialect::Authoring => to_yaml(&ir(graph)),
+        Dialect::Ir | Dialect::AgentLoom => to_yaml(&syntax::parse(&graph.source.text).root),
+    };
     if with_clips {
         out.push_str("\n# Rules as CLIPS:\n");
         for rule in &graph.rules {
@@ -51,10 +53,25 @@ fn field(field: &Field) -> Value {
 fn node(node: &Node) -> Value {
     let written = node.config.members().iter().filter(|member| member.is_written);
     let mut config: Map = written.map(|member| (member.key.text.clone(), versioned(&member.value))).collect();
+    if let Some(arguments) = config.get_mut("static").filter(|_| node.kind.id == KindId::Tool) {
+        *arguments = fixed_arguments(node);
+    }
     let spec = node.child.as_ref().and_then(|_| config.shift_remove("spec")).map(|spec| ("spec", spec));
     let config = (!config.is_empty()).then(|| ("config", config.into()));
     let head = [("id", node.id.text.clone().into()), ("kind", node.kind_name.text.clone().into())];
     Value::map(head.into_iter().chain(spec).chain(config))
+}
+
+/// As the tool takes them, so that `1.50` stays that where it wants text.
+fn fixed_arguments(node: &Node) -> Value {
+    let tool = node.ports.tools.first().and_then(|name| find_tool(Family::Stargraph, name));
+    Value::map(node.config.get("static").members().iter().filter_map(|argument| {
+        let parameter = tool.and_then(|tool| tool.parameter(&argument.key));
+        Some((
+            argument.key.text.clone(),
+            argument.value.raw()?.value_as(parameter.map_or(Type::ANY, |it| it.ty)),
+        ))
+    }))
 }
 
 /// The IR names a tool with its version.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::python::Resolver;
 use super::{agentloom, authoring, guess, ir};
-use crate::diagnostic::{Code, Diagnostic, Name, closest};
+use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
 use crate::graph::{Dialect, Graph, Node};
 use crate::sources::{Source, Sources, resolve};
 use crate::syntax::{self, Document};
@@ -20,11 +21,19 @@ pub(super) struct Loader<'a> {
     /// How many graphs are being loaded, inline ones too.
     depth: usize,
     loaded: FxHashMap<PathBuf, Arc<Graph>>,
+    /// By the folder of the graph that names them.
+    classes: FxHashMap<PathBuf, Resolver<'a>>,
 }
 
 impl<'a> Loader<'a> {
     pub(super) fn new(sources: &'a dyn Sources) -> Self {
-        Self { sources, open: Vec::new(), depth: 0, loaded: FxHashMap::default() }
+        Self {
+            sources,
+            open: Vec::new(),
+            depth: 0,
+            loaded: FxHashMap::default(),
+            classes: FxHashMap::default(),
+        }
     }
 
     pub(super) fn file(&mut self, source: Arc<Source>, document: &Document, dialect: Dialect) -> Arc<Graph> {
@@ -83,9 +92,7 @@ impl<'a> Loader<'a> {
     }
 
     fn child(&mut self, parent: &Graph, spec: &Name) -> Result<Arc<Graph>, Box<Diagnostic>> {
-        let places =
-            [parent.source.folder(), self.sources.working_dir()].map(|base| resolve(base, spec.as_str()));
-        for path in &places {
+        for path in &self.places(parent, spec) {
             if let Some(start) = self.open.iter().position(|open| open == path) {
                 let files = self.open[start..]
                     .iter()
@@ -117,6 +124,37 @@ impl<'a> Loader<'a> {
             self.loaded.insert(path.clone(), graph.clone());
             return Ok(graph);
         }
+        Err(self.no_such_file(parent, spec).into())
+    }
+
+    /// The problem, if the file that `spec` names is not there. The file is not read.
+    pub(super) fn absence_of(&self, parent: &Graph, spec: &Name) -> Option<Diagnostic> {
+        let exists =
+            |path: &PathBuf| path.parent().is_some_and(|folder| self.sources.list(folder).contains(path));
+        (!self.places(parent, spec).iter().any(exists)).then(|| self.no_such_file(parent, spec))
+    }
+
+    /// The problem, if `module:Class` is a slip for a class that its module has.
+    pub(super) fn slip_in_class(
+        &mut self,
+        parent: &Graph,
+        code: Code,
+        reference: &Name,
+    ) -> Option<Diagnostic> {
+        let (sources, folder) = (self.sources, parent.source.folder());
+        let classes = self.classes.entry(folder.to_owned()).or_insert_with(|| Resolver::new(sources, folder));
+        let (module, class) = reference.split_once(':')?;
+        let near = classes.intended_class(module, class)?;
+        let problem = Diagnostic::new(code, reference.span, format!("`{module}` has no class `{class}`"));
+        // Python can make names in ways that reading it does not show.
+        Some(problem.with_severity(Severity::Warning).suggest(&format!("{module}:{near}")))
+    }
+
+    fn places(&self, parent: &Graph, spec: &Name) -> [PathBuf; 2] {
+        [parent.source.folder(), self.sources.working_dir()].map(|base| resolve(base, spec.as_str()))
+    }
+
+    fn no_such_file(&self, parent: &Graph, spec: &Name) -> Diagnostic {
         let problem = Diagnostic::new(Code::UnknownFile, spec.span, format!("there is no file `{spec}`"));
         let (folder, name) = spec.split_at(spec.rfind('/').map_or(0, |slash| slash + 1));
         let beside = self.sources.list(&resolve(parent.source.folder(), folder));
@@ -124,11 +162,11 @@ impl<'a> Loader<'a> {
             .iter()
             .filter(|path| **path != parent.source.path)
             .filter_map(|path| path.file_name()?.to_str());
-        Err(Box::new(match closest(name, others) {
+        match closest(name, others) {
             Some(near) => problem.suggest(&format!("{folder}{near}")),
             None => problem
                 .with_help("the path is taken from this file's folder, then from the working directory"),
-        }))
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use authoring::DONE;
-pub use compile::{compile, compile_to_text};
+pub use compile::compile_to_text;
 pub use detect::{detect, guess, resembles};
 
 use crate::graph::{Dialect, Graph};

@@ -105,6 +105,10 @@ pub(super) fn lower_node(
             node.fault =
                 kind.fault().or_else(|| Some(format!("there is no node kind `{}`", node.kind_name).into()))
         }
+        KindId::Python => {
+            let slip = loader.slip_in_class(graph, Code::UnknownKind, &node.kind_name);
+            graph.problems.extend(slip);
+        }
         KindId::Interrupt => check_timeout(graph, &mut node.fault, &node.config),
         KindId::Dspy => check_signature(graph, &mut node),
         KindId::Subgraph => {

@@ -1,6 +1,5 @@
 use super::*;
 use crate::graph::{Initial, Openness};
-use crate::syntax::to_yaml;
 use crate::testing::load_files;
 
 const AUTHORED: &str = "id: desk
@@ -48,7 +47,7 @@ fn problems(text: &str) -> Vec<String> {
 #[test]
 fn compiled_output_is_the_same_graph() {
     let authored = load_files(AUTHORED);
-    let compiled = load_files(&to_yaml(&compile(&authored)));
+    let compiled = load_files(&compile_to_text(&authored, false));
     assert_eq!(compiled.dialect, Dialect::Ir);
     assert!(
         crate::check::check(&compiled, &Default::default())[0]
@@ -57,6 +56,27 @@ fn compiled_output_is_the_same_graph() {
             .all(|finding| !finding.is_error())
     );
     assert_eq!(compiled.hash(), authored.hash());
+}
+
+#[test]
+fn compiling_keeps_what_was_typed_where_text_is_expected() {
+    let authored = "state: {tool_result: dict}
+nodes: {a: {kind: tool, tool: std.file_write, static: {path: p, content: 1.50, append: yes}}}";
+    let ir = "ir_version: 1.0.0
+id: g
+state_schema: {zip: {default: 010}}
+nodes: [{id: a, kind: echo}]
+rules: [{id: r, when: {zip: yes}, then: [{kind: halt}]}]";
+    let workflow = "name: w
+steps: [{id: a, type: subworkflow, workflow_inline: {name: c, steps: [{id: b, type: llm_call, prompt: no}]}}]";
+    for (text, lines) in [
+        (authored, ["content: \"1.50\"\n", "append: true\n"]),
+        (ir, ["default: 010\n", "zip: yes\n"]),
+        (workflow, ["prompt: no\n", "name: c\n"]),
+    ] {
+        let compiled = compile_to_text(&load_files(text), false);
+        assert!(lines.iter().all(|line| compiled.contains(line)), "{compiled}");
+    }
 }
 
 #[test]
@@ -130,6 +150,52 @@ fn a_class_that_cannot_be_read_whole_is_unknown() {
     ] {
         assert_eq!(fields(python).1, Openness::Unknown, "{python}");
     }
+}
+
+#[test]
+fn a_slip_for_a_class_of_a_module_that_is_found() {
+    let text = "ir_version: 1.0.0
+id: g
+state_class: app:Stat
+nodes: [{id: a, kind: 'app:Wroker'}, {id: b, kind: 'app:worker'}, {id: c, kind: 'elsewhere:Wroker'}]
+--- app.py
+class State: ...
+class Worker: ...
+def worker(): ...
+";
+    let expected = [
+        "app:Stat | `app` has no class `Stat`; did you mean `app:State`?",
+        "app:Wroker | `app` has no class `Wroker`; did you mean `app:Worker`?",
+    ];
+    assert_eq!(problems(text), expected);
+}
+
+#[test]
+fn the_responses_of_a_mock_must_exist() {
+    let text = "name: w
+config: {provider: mock, responses_file: replys.json}
+steps: [{id: a, type: llm_call, prompt: Hi}]
+--- replies.json
+{}";
+    assert_eq!(
+        problems(text),
+        ["replys.json | there is no file `replys.json`; did you mean `replies.json`?"]
+    );
+    assert!(problems(&text.replace("replys", "replies")).is_empty());
+}
+
+#[test]
+fn a_timeout_of_zero_is_no_limit() {
+    let graph =
+        load_files("name: w\nconfig: {timeout: 0}\nsteps: [{id: a, type: llm_call, prompt: Hi, timeout: 0}]");
+    assert_eq!((graph.options.timeout, graph.nodes[0].timeout), (None, None));
+}
+
+#[test]
+fn a_key_is_known_by_one_word_and_an_item_by_its_id() {
+    let found = problems("name: w\nconfig: {budget: 1}\nsteps: [{id: ask, type: llm_call}]");
+    assert_eq!(found[0], "budget | unknown key `budget`; did you mean `budget_usd`?");
+    assert!(found[1].starts_with("ask | `ask` needs `prompt`"), "{found:?}");
 }
 
 #[test]

@@ -31,6 +31,16 @@ struct Owner<'a> {
     span: Option<Span>,
 }
 
+impl<'a> Owner<'a> {
+    /// An item of a list goes by its `id`, if it has one.
+    fn of_item(item: &'a Node) -> Self {
+        match item.get("id").and_then(Node::scalar).filter(|id| !id.text.is_empty()) {
+            Some(id) => Self { name: &id.text, is_key: true, span: Some(id.text.span) },
+            None => Self { name: "this item", is_key: false, span: None },
+        }
+    }
+}
+
 impl std::fmt::Display for Owner<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         if self.is_key { write!(f, "`{}`", self.name) } else { f.write_str(self.name) }
@@ -57,8 +67,8 @@ impl Reader<'_> {
             (Shape::Record(record), _) => self.record(node, record, owner),
             (Shape::Tagged(tagged), _) => self.tagged(node, tagged, owner),
             (Shape::List { item, min }, _) => {
-                let each = Owner { name: "this item", is_key: false, span: None };
-                let items = node.items().iter().map(|node| self.read(node, item, each)).collect();
+                let items =
+                    node.items().iter().map(|node| self.read(node, item, Owner::of_item(node))).collect();
                 self.too_few(node, node.items().len(), *min, owner).unwrap_or(Data::List(items))
             }
             (Shape::Text(role), Kind::Scalar(scalar)) => Data::Text(scalar.text.clone(), *role),
@@ -147,7 +157,11 @@ impl Reader<'_> {
         let is_open = record.rest.is_some();
         let absent =
             record.keys.iter().filter(|key| (key.is_required || !is_open) && node.entry(key.name).is_none());
-        let near = closest(&entry.key, absent.map(|key| key.name));
+        let absent = absent.map(|key| key.name);
+        // `budget` for `budget_usd`
+        let mut longer =
+            absent.clone().filter(|name| !is_open && name.split('_').any(|word| entry.key.text == word));
+        let near = closest(&entry.key, absent).or_else(|| longer.next().filter(|_| longer.next().is_none()));
         if near.is_some() || !is_open {
             let problem =
                 Diagnostic::new(Code::UnknownKey, entry.key.span, format!("unknown key `{}`", entry.key));

@@ -18,10 +18,12 @@ pub use pieces::Cache;
 pub use splice::{add_entries, add_items};
 pub use text::Text;
 pub use tree::{Entry, Kind, Node, Scalar, Style};
-pub use write::{inline_yaml, to_yaml};
+pub use write::{Tree, inline_yaml, to_yaml};
 
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::limits;
+
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// A parsed file, with aliases and merge keys worked out.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,18 +35,34 @@ pub struct Document {
 }
 
 pub fn parse(text: &str) -> Document {
-    refuse_if_too_large(text).or_else(|| parse_whole(text)).unwrap_or_else(|| Cache::default().assemble(text))
+    refuse_if_too_large(text)
+        .or_else(|| parse_whole(text))
+        .unwrap_or_else(|| assemble(text, &mut Cache::default()))
 }
 
 /// The same result as [`parse`], but quicker when `cache` has seen similar text.
 pub fn reparse(text: &str, cache: &mut Cache) -> Document {
     refuse_if_too_large(text).unwrap_or_else(|| {
-        let pieced = cache.assemble(text);
+        let pieced = assemble(text, cache);
         // A cut inside a quote or a bracket breaks pieces of a file that is sound.
         let may_be_sound =
             pieced.damaged.first().is_some_and(|damage| pieces::parses_from(text, damage.start as usize));
         may_be_sound.then(|| parse_whole(text)).flatten().unwrap_or(pieced)
     })
+}
+
+fn assemble(text: &str, cache: &mut Cache) -> Document {
+    let mut document = cache.assemble(text);
+    // Text that was pasted from a web page has them, and they look like any other space.
+    for problem in document.problems.iter_mut().filter(|problem| problem.code == Code::YamlSyntax) {
+        let (before, marked) =
+            (&text[..text.floor_char_boundary(problem.span.start as usize)], problem.span.range());
+        if before.ends_with(NO_BREAK_SPACE) || text.get(marked).is_some_and(|it| it.contains(NO_BREAK_SPACE))
+        {
+            problem.message += "; YAML does not take the no-break space here for a space";
+        }
+    }
+    document
 }
 
 fn parse_whole(text: &str) -> Option<Document> {

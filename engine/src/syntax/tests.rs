@@ -109,6 +109,12 @@ fn a_slip_is_blamed_on_its_own_line() {
 }
 
 #[test]
+fn a_no_break_space_is_named() {
+    let found = problems("a: 1\nb:\u{a0}2\nc: 3\n");
+    assert!(found[0].contains("no-break space"), "{found:?}");
+}
+
+#[test]
 fn repeated_keys_and_second_documents_are_reported() {
     assert_eq!(problems("a: 1\nb: 2\na: 3"), ["a | `a` is given twice"]);
     assert_eq!(problems("a: 1\n---\nb: 2\n").len(), 1);

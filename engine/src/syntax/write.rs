@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
-use super::scalar;
+use super::{Node, scalar};
 use crate::value::Value;
 
 /// A document in block style.
-pub fn to_yaml(value: &Value) -> String {
+pub fn to_yaml(tree: &impl Tree) -> String {
     let mut out = String::new();
-    block(value, 0, &mut out);
+    block(tree, 0, &mut out);
     out
 }
 
@@ -19,35 +19,71 @@ pub fn inline_yaml(value: &Value) -> String {
     out
 }
 
+/// What block style needs to know of a value.
+pub trait Tree: Sized {
+    fn entries(&self) -> impl Iterator<Item = (&str, &Self)>;
+    fn items(&self) -> &[Self];
+    fn write_inline(&self, out: &mut String);
+}
+
+impl Tree for Value {
+    fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.as_map().into_iter().flatten().map(|(key, value)| (key.as_str(), value))
+    }
+
+    fn items(&self) -> &[Self] {
+        self.as_list().unwrap_or_default()
+    }
+
+    fn write_inline(&self, out: &mut String) {
+        inline(self, out);
+    }
+}
+
+/// `yes` and `010` stay as they were typed, since what they mean depends on who reads them.
+impl Tree for Node {
+    fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
+        Node::entries(self).iter().map(|entry| (entry.key.as_str(), &entry.value))
+    }
+
+    fn items(&self) -> &[Self] {
+        Node::items(self)
+    }
+
+    fn write_inline(&self, out: &mut String) {
+        let value = self.value();
+        match self.scalar().filter(|_| value.as_str().is_none() && !self.is_empty()) {
+            Some(scalar) => out.push_str(&scalar.text),
+            None => inline(&value, out),
+        }
+    }
+}
+
 /// Writes from the cursor, which stands at column `indent`, to the end of a line.
-fn block(value: &Value, indent: usize, out: &mut String) {
+fn block<T: Tree>(tree: &T, indent: usize, out: &mut String) {
     let new_line = |out: &mut String, columns| out.extend(std::iter::repeat_n(' ', columns));
-    match value {
-        Value::Map(map) if !map.is_empty() => {
-            for (index, (key, item)) in map.iter().enumerate() {
-                new_line(out, if index == 0 { 0 } else { indent });
-                text(key, out);
-                let deeper = if item.as_map().is_some() { indent + 2 } else { indent };
-                if matches!(item, Value::Map(_) | Value::List(_)) && item.is_truthy() {
-                    out.push_str(":\n");
-                    new_line(out, deeper);
-                } else {
-                    out.push_str(": ");
-                }
-                block(item, deeper, out);
-            }
+    let has_entries = |tree: &T| tree.entries().next().is_some();
+    let has_parts = |tree: &T| has_entries(tree) || !tree.items().is_empty();
+    for (index, (key, item)) in tree.entries().enumerate() {
+        new_line(out, if index == 0 { 0 } else { indent });
+        text(key, out);
+        let deeper = if has_entries(item) { indent + 2 } else { indent };
+        if has_parts(item) {
+            out.push_str(":\n");
+            new_line(out, deeper);
+        } else {
+            out.push_str(": ");
         }
-        Value::List(items) if !items.is_empty() => {
-            for (index, item) in items.iter().enumerate() {
-                new_line(out, if index == 0 { 0 } else { indent });
-                out.push_str("- ");
-                block(item, indent + 2, out);
-            }
-        }
-        other => {
-            inline(other, out);
-            out.push('\n');
-        }
+        block(item, deeper, out);
+    }
+    for (index, item) in tree.items().iter().enumerate() {
+        new_line(out, if index == 0 { 0 } else { indent });
+        out.push_str("- ");
+        block(item, indent + 2, out);
+    }
+    if !has_parts(tree) {
+        tree.write_inline(out);
+        out.push('\n');
     }
 }
 

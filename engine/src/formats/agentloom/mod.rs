@@ -2,12 +2,14 @@
 
 mod shape;
 
+use std::time::Duration;
+
 pub(super) use shape::SHAPE;
 
 use super::loader::{Loader, reject};
 use super::stargraph::expression;
 use crate::catalog::{Family, KindId, Origin, find_kind, find_tool};
-use crate::diagnostic::{Code, Diagnostic, Name};
+use crate::diagnostic::{Code, Diagnostic, Name, Severity};
 use crate::graph::{Action, Field, Flow, Graph, Initial, Layers, Node, Openness, Options, Retry, Rule, Sink};
 use crate::rules::Condition;
 use crate::rules::expression::Language;
@@ -19,6 +21,11 @@ const DEFAULT_CONCURRENCY: usize = 10;
 pub(super) fn lower(mut graph: Graph, document: &Setting, loader: &mut Loader) -> Graph {
     let config = document.get("config");
     graph.options = options(config);
+    // Only a warning, since a run may be given another provider or recording.
+    let is_mock = config.get("provider").as_str() == Some("mock");
+    let responses = config.get("responses_file").name().filter(|_| is_mock);
+    let missing = responses.and_then(|file| loader.absence_of(&graph, &file));
+    graph.problems.extend(missing.map(|problem| problem.with_severity(Severity::Warning)));
     graph.state.openness = Openness::Open;
     for member in document.get("state").members() {
         let value = member.value.value();
@@ -60,11 +67,16 @@ fn options(config: &Setting) -> Options {
         base_url: None,
         stream: config.get("stream").flag(),
         budget_usd: config.get("budget_usd").number(),
-        timeout: config.get("timeout").duration(),
+        timeout: timeout(config),
         concurrency: config.get("max_concurrent_steps").count().or(Some(DEFAULT_CONCURRENCY)),
         sandbox: is_enabled.then(|| sandbox.value()),
         mock: (!mock.members().is_empty()).then(|| mock.value()),
     }
+}
+
+/// As in AgentLoom, 0 is no limit.
+fn timeout(owner: &Setting) -> Option<Duration> {
+    owner.get("timeout").duration().filter(|limit| !limit.is_zero())
 }
 
 fn lower_step(graph: &mut Graph, loader: &mut Loader, step: &Setting, config: &Setting) -> Node {
@@ -74,7 +86,7 @@ fn lower_step(graph: &mut Graph, loader: &mut Loader, step: &Setting, config: &S
     let mut node = Node::new(id, step.span, kind, kind_name, step.only(|key| kind.config.key(key).is_some()));
     node.fault = step.fault();
     node.depends_on = step.get("depends_on").names().collect();
-    node.timeout = step.get("timeout").duration();
+    node.timeout = timeout(step);
     node.retry = retry(step.get("retry"), config);
     node.sink = Sink::Step(output(graph, &mut node, step.get("output")));
     match kind.id {

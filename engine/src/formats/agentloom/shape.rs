@@ -70,7 +70,7 @@ fn step(kind: &Kind) -> Record {
             Shape::Text(Role::OutputPath),
             "Where the result goes, such as `answer` or `rows[1].sku`.",
         ),
-        Key::optional("timeout", Shape::Duration, "Seconds after which the step fails."),
+        Key::optional("timeout", Shape::Duration, "Seconds after which the step fails; 0 is no limit."),
         Key::optional("retry", retry, "How a call that fails for a passing reason is tried again."),
     ]);
     record
@@ -109,7 +109,7 @@ fn config() -> Shape {
             "The most steps that run at once; 10 by default.",
         ),
         Key::optional("stream", Shape::Bool, "Shows replies as they arrive."),
-        Key::optional("timeout", Shape::Duration, "Seconds after which the run fails."),
+        Key::optional("timeout", Shape::Duration, "Seconds after which the run fails; 0 is no limit."),
         Key::optional("max_retries", Shape::COUNT, "How often steps try again, unless they say otherwise."),
         Key::optional(
             "on_step_failure",

@@ -9,7 +9,7 @@ pub(super) use shape::SHAPE;
 use super::loader::{Loader, reject};
 use super::{packs, python, stargraph};
 use crate::diagnostic::{Code, Diagnostic, Name};
-use crate::graph::{Action, Flow, Graph, Parallel, Rule, Strategy};
+use crate::graph::{Action, Flow, Graph, Openness, Parallel, Rule, Strategy};
 use crate::rules::expression::Language;
 use crate::rules::{Condition, Pattern, clips};
 use crate::shape::{Data, Member, Setting, is_python_class};
@@ -32,7 +32,11 @@ pub(super) fn lower(mut graph: Graph, document: &Setting, loader: &mut Loader) -
                 "`state_class` is written `module:Class`",
             ));
         }
-        python::declare_fields(&mut graph.state, loader.sources, graph.source.folder(), class);
+        python::declare_fields(&mut graph.state, loader.sources, graph.source.folder(), class.clone());
+        if graph.state.openness == Openness::Unknown {
+            let slip = loader.slip_in_class(&graph, Code::InvalidValue, &class);
+            graph.problems.extend(slip);
+        }
     }
     stargraph::lower_lm(&mut graph, document.get("lm"));
     for node in document.get("nodes").items() {

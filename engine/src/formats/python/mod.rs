@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use module::{Attribute, Class, Module, Term};
-use resolve::{Meaning, Resolver};
+use resolve::Meaning;
+pub(super) use resolve::Resolver;
 
 use crate::diagnostic::{Name, Span};
 use crate::graph::{Field, Initial, Openness, StateSchema};

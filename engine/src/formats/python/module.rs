@@ -71,6 +71,7 @@ impl Module {
         for statement in statements {
             match statement {
                 Stmt::ClassDef(class) => self.bind(&class.name, Binding::Class(Class::new(class).into())),
+                Stmt::FunctionDef(function) => self.bind(&function.name, Binding::Value(Term::Other.into())),
                 Stmt::Assign(assign) => {
                     assign.targets.iter().for_each(|target| self.assign(target, &assign.value))
                 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::module::{Binding, Class, Import, Module, Term};
+use crate::diagnostic::closest;
 use crate::sources::Sources;
 use crate::value::Str;
 
@@ -22,7 +23,7 @@ pub(super) enum Meaning {
     Unknown,
 }
 
-pub(super) struct Resolver<'a> {
+pub(in crate::formats) struct Resolver<'a> {
     sources: &'a dyn Sources,
     roots: Vec<PathBuf>,
     /// By path without `.py`.
@@ -31,7 +32,7 @@ pub(super) struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub(super) fn new(sources: &'a dyn Sources, folder: &Path) -> Self {
+    pub(in crate::formats) fn new(sources: &'a dyn Sources, folder: &Path) -> Self {
         Self { sources, roots: sources.module_roots(folder), modules: FxHashMap::default(), work: 0 }
     }
 
@@ -44,6 +45,17 @@ impl<'a> Resolver<'a> {
             meaning = self.within(module, path);
         }
         if let Meaning::Class(module, class) = meaning { Some((module, class)) } else { None }
+    }
+
+    /// The class that `name` is a slip for, if `module` can be found and has no such name.
+    pub(in crate::formats) fn intended_class(&mut self, module: &str, name: &str) -> Option<Str> {
+        let path: Vec<Str> = module.split('.').map(Str::from).collect();
+        let module = self.find(self.roots.clone(), &path)?;
+        if module.bindings.contains_key(name) || !module.stars.is_empty() {
+            return None;
+        }
+        let classes = module.bindings.iter().filter(|(_, binding)| matches!(binding, Binding::Class(_)));
+        closest(name, classes.map(|(name, _)| name.as_str())).map(Str::from)
     }
 
     /// What `a.b.c` means in `module`.
@@ -89,11 +101,15 @@ impl<'a> Resolver<'a> {
     /// The last part of `path`, in the module that the others name under one of `roots`.
     fn absolute(&mut self, roots: Vec<PathBuf>, path: &[Str]) -> Meaning {
         let Some((name, parents)) = path.split_last() else { return Meaning::Unknown };
-        let module = roots.into_iter().find_map(|mut stem| {
-            stem.extend(parents.iter().map(Str::as_str));
-            self.module(stem)
-        });
+        let module = self.find(roots, parents);
         module.map_or(Meaning::Unknown, |module| self.within(&module, std::slice::from_ref(name)))
+    }
+
+    fn find(&mut self, roots: Vec<PathBuf>, path: &[Str]) -> Option<Rc<Module>> {
+        roots.into_iter().find_map(|mut stem| {
+            stem.extend(path.iter().map(Str::as_str));
+            self.module(stem)
+        })
     }
 
     fn module(&mut self, stem: PathBuf) -> Option<Rc<Module>> {
