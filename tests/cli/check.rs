@@ -73,6 +73,13 @@ fn finding_no_graph_is_a_usage_error() {
 }
 
 #[test]
+fn another_encoding_is_refused_with_its_line() {
+    let project = Project::new(&[]);
+    std::fs::write(project.path("latin.yaml"), b"name: w\ndescription: caf\xe9\n").unwrap();
+    project.run("check latin.yaml").exits(2).says("line 2 is not UTF-8; save the file as UTF-8");
+}
+
+#[test]
 fn a_subgraph_is_judged_inside_its_parent() {
     let parent =
         "name: p\nstate: {topic: cats}\nsteps: [{id: s, type: subworkflow, workflow_path: child.yaml}]";

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 const OLD: &str = "id: refunds
 state: {amount: int, note: str}
@@ -26,6 +26,14 @@ fn a_difference_is_shown_with_its_scenario() {
 
     1 scenario routed differently.
     ");
+}
+
+#[test]
+fn the_old_version_can_come_from_stdin() {
+    let project = project();
+    let old = std::fs::File::open(project.path("old.yaml")).unwrap();
+    let piped = Ran::of(project.command(&["diff", "-", "new.yaml"]).stdin(old)).exits(0);
+    assert_eq!(piped.stdout, project.run("diff old.yaml new.yaml").stdout);
 }
 
 #[test]

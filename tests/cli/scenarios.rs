@@ -51,6 +51,16 @@ fn a_graph_its_tests_or_its_folder_can_be_named() {
 }
 
 #[test]
+fn a_graph_and_its_tests_may_differ_in_their_extension() {
+    for (graph, tests) in [("desk.yml", "desk.test.yaml"), ("desk.yaml", "desk.test.yml")] {
+        let project = Project::new(&[(graph, DESK), (tests, SPAM)]);
+        for path in [graph, tests, "."] {
+            assert_eq!(project.run(&format!("test {path} --json")).exits(0).json()["passed"], 1);
+        }
+    }
+}
+
+#[test]
 fn nothing_passes_by_not_being_run() {
     Project::new(&[("desk.yaml", DESK)]).run("test").exits(2).says("found no tests");
     Project::new(&[("desk.test.yaml", SPAM)]).run("test").exits(1).says("there is no graph `desk.yaml`");

@@ -48,7 +48,7 @@ fn the_output_file_implies_the_format() {
 #[test]
 fn what_cannot_be_drawn_is_named() {
     let project = project();
-    project.run("visualize g.yaml --scenario og").exits(2).says("has no scenario `og`; it has `go`");
+    project.run("visualize g.yaml --scenario og").exits(2).says("has no scenario `og`; did you mean `go`?");
     project.run("preview absent.yaml --no-open").exits(2).says("cannot read absent.yaml");
     project.write("g.yaml", "nodes: [");
     project.run("visualize g.yaml").exits(1).says("yaml-syntax");

@@ -1,6 +1,7 @@
 //! The test file beside a graph.
 
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use starpath_engine::diagnostic::{apply, closest, listing};
@@ -12,14 +13,18 @@ use starpath_engine::store::{Run, Store};
 
 use crate::output::{self, count};
 
+fn path_of(graph: &Graph) -> Result<PathBuf> {
+    Ok(tests_path(&super::disk()?, &graph.source.path))
+}
+
 pub(crate) fn suite(graph: &Graph) -> Result<Option<Suite>> {
-    let path = tests_path(&graph.source.path);
+    let path = path_of(graph)?;
     Suite::load(&super::disk()?, graph).with_context(|| format!("cannot read {}", output::relative(&path)))
 }
 
 /// The scenario with this name. Mistakes in the others do not matter.
 pub(crate) fn find(graph: &Graph, name: &str) -> Result<Scenario> {
-    let file = output::relative(&tests_path(&graph.source.path));
+    let file = output::relative(&path_of(graph)?);
     let Suite { source, scenarios, mut problems, damaged, .. } =
         suite(graph)?.with_context(|| format!("there is no {file}"))?;
     let scenario = scenarios.iter().find(|scenario| scenario.name.text == name);
@@ -36,7 +41,7 @@ pub(crate) fn find(graph: &Graph, name: &str) -> Result<Scenario> {
 
 /// Adds scenarios to the graph's test file, or starts one.
 pub(crate) fn save(graph: &Graph, drafts: &[Draft]) -> Result<()> {
-    let (path, old) = (tests_path(&graph.source.path), suite(graph)?.map(|suite| suite.source));
+    let (path, old) = (path_of(graph)?, suite(graph)?.map(|suite| suite.source));
     let (file, text) = (output::relative(&path), old.as_ref().map_or("", |source| &source.text));
     let edit = append(text, drafts).map_err(|why| anyhow!("cannot add to {file}: {why}"))?;
     match old {

@@ -1,13 +1,18 @@
+use std::fs;
+use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use starpath_engine::graph::Graph;
 use starpath_engine::preview::diff::{diff, reroute};
 use starpath_engine::preview::explore::Effort;
 use starpath_engine::runtime::stored_trace;
+use starpath_engine::sources::{Sources, resolve};
 use starpath_engine::store::Filter;
+use starpath_engine::{formats, limits};
 
-use crate::args::{self, StoreArgs};
+use crate::args::{self, Edited, StoreArgs};
 use crate::exit::Exit;
 use crate::output;
 use crate::output::diff::{Report, Runs};
@@ -15,7 +20,7 @@ use crate::output::diff::{Report, Runs};
 #[derive(clap::Args)]
 #[command(mut_arg("db", |arg| arg.requires("runs")), mut_arg("checkpoint_dir", |arg| arg.requires("runs")))]
 pub(crate) struct Args {
-    /// The graph before the edit
+    /// The graph before the edit. `-` reads it from stdin
     old: PathBuf,
 
     /// The graph after the edit, in any format
@@ -54,7 +59,7 @@ enum Format {
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit> {
-    let (old, new) = (args::load(&args.old)?.graph, args::load(&args.new)?.graph);
+    let (old, new) = (old_version(&args)?, args::load(&args.new)?.graph);
     args::require_loadable(&old)?;
     args::require_loadable(&new)?;
     let runs = args.runs.then(|| rerouted_runs(&args, &old, &new)).transpose()?;
@@ -65,6 +70,24 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         Format::Json => output::print_json(&report.json())?,
     }
     Ok(if args.exit_code && !report.is_same() { Exit::Failed } else { Exit::Done })
+}
+
+/// Text from a pipe stands where the new version is, so that it finds the same subgraphs and classes.
+fn old_version(Args { old, new, .. }: &Args) -> Result<Arc<Graph>> {
+    let text = match fs::metadata(old) {
+        _ if old.as_os_str() == "-" => bounded(io::stdin()),
+        Ok(it) if !it.is_file() && !it.is_dir() => fs::File::open(old).and_then(bounded),
+        _ => return Ok(args::load(old)?.graph),
+    };
+    let text = text.with_context(|| format!("cannot read {}", old.display()))?;
+    let disk = args::disk()?;
+    let path = resolve(disk.working_dir(), new);
+    Ok(formats::load(&Edited { disk: &disk, texts: [(path.clone(), text.into())].into() }, &path)?)
+}
+
+/// Just enough for the parser to see that it is too large, if it is.
+fn bounded(pipe: impl Read) -> io::Result<String> {
+    io::read_to_string(pipe.take(limits::FILE_BYTES as u64 + 1))
 }
 
 /// A graph with no id is named after its file, and either version may be the one that has run.

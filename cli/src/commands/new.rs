@@ -74,7 +74,8 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         }
         None => (args.dest.unwrap_or_else(|| format!("{name}.yaml").into()), None),
     };
-    let files = [(graph.clone(), template.graph), (tests_path(&graph), template.tests)];
+    let files =
+        [(graph.clone(), template.graph), (tests_path(&crate::args::disk()?, &graph), template.tests)];
     scaffold::write(&files.into_iter().chain(skill).collect::<Vec<_>>())?;
     let (graph, arguments) = (quoted(&graph), template.arguments);
     output::print_line(format_args!("next: starpath run {graph} --model MODEL {arguments}"))?;

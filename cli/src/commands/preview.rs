@@ -52,7 +52,8 @@ struct NewScenario {
 type Reply<T> = Result<T, (StatusCode, String)>;
 
 pub(super) fn execute(args: Args) -> Result<Exit> {
-    let (disk, path) = (args::graph::disk()?, graph_path(&args.graph).unwrap_or(args.graph));
+    let disk = args::disk()?;
+    let path = graph_path(&disk, &args.graph).unwrap_or(args.graph);
     args::load(&path)?;
     let subject = Arc::new(Subject { path: resolve(disk.working_dir(), &path), disk });
     let app = page::routes(page::PREVIEW)
@@ -114,7 +115,10 @@ impl Subject {
     fn files(&self) -> impl PartialEq + use<> {
         let recorder = Recorder::new(&self.disk);
         if let Ok(graph) = formats::load(&recorder, &self.path) {
-            _ = (recorder.read(&tests_path(&self.path)), Settings::find(&recorder, graph.source.folder()));
+            _ = (
+                recorder.read(&tests_path(&self.disk, &self.path)),
+                Settings::find(&recorder, graph.source.folder()),
+            );
         }
         recorder.finish().files
     }

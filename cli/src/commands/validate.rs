@@ -23,7 +23,7 @@ pub(super) fn execute(args: check::Args) -> Result<Exit> {
     }
     let disk = args::disk()?;
     let sources = found.reports.iter().map(|report| &report.source);
-    let sources = sources.filter(|it| scenario::graph_path(&it.path).is_none());
+    let sources = sources.filter(|it| scenario::graph_path(&disk, &it.path).is_none());
     let graphs = sources.filter_map(|source| as_graph(&disk, source.clone(), false));
     output::print(inert(&graphs.map(|graph| summary(&graph)).collect::<Vec<_>>().join("\n")))?;
     Ok(Exit::Done)

@@ -2,11 +2,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use starpath_engine::diagnostic::listing;
 use starpath_engine::diagram::{self, Diagram};
 use starpath_engine::graph::Graph;
 use starpath_engine::machine::Step;
-use starpath_engine::preview::scenario::{Suite, tests_path};
 use starpath_engine::preview::{Fixtures, Simulation, simulate};
 use starpath_engine::runtime::Program;
 
@@ -102,7 +100,7 @@ fn subject(args: &Args) -> Result<(Arc<Graph>, Vec<Step>)> {
     args::require_loadable(&graph)?;
     let simulation = match (&stored, &args.scenario, &args.fixtures) {
         (Some((store, run)), ..) => return Ok((graph, store.steps(run, 0..run.steps)?)),
-        (_, Some(name), _) => scenario(&graph, name)?,
+        (_, Some(name), _) => args::scenarios::find(&graph, name)?.simulation(),
         (.., Some(path)) => {
             let fixtures = args::read_yaml(path, |root, problems| Fixtures::read(&graph, root, problems))?;
             Simulation { fixtures, ..Simulation::default() }
@@ -111,14 +109,4 @@ fn subject(args: &Args) -> Result<(Arc<Graph>, Vec<Step>)> {
     };
     let steps = simulate(&graph, &simulation).map_err(|why| anyhow!(why))?.steps;
     Ok((graph, steps))
-}
-
-fn scenario(graph: &Graph, name: &str) -> Result<Simulation> {
-    let file = output::relative(&tests_path(&graph.source.path));
-    let suite = Suite::load(&args::graph::disk()?, graph)?.with_context(|| format!("there is no {file}"))?;
-    let names = suite.scenarios.iter().map(|scenario| scenario.name.as_str());
-    let scenario = suite.scenarios.iter().find(|scenario| scenario.name.text == name);
-    Ok(scenario
-        .with_context(|| format!("{file} has no scenario `{name}`; it has {}", listing(names, "and")))?
-        .simulation())
 }

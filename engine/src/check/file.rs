@@ -30,7 +30,7 @@ pub fn check_file(
         }
         text => Source::new(path, text?),
     };
-    let Some(graph_path) = scenario::graph_path(path) else {
+    let Some(graph_path) = scenario::graph_path(sources, path) else {
         return Ok(as_graph(sources, source, is_named)
             .map(|graph| check(&graph, policy))
             .unwrap_or_default());

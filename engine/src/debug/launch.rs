@@ -47,7 +47,7 @@ impl Launch {
     }
 
     fn simulated(&self, sources: &dyn Sources, program: &Path) -> Result<Session, String> {
-        let tested = graph_path(program);
+        let tested = graph_path(sources, program);
         let path = tested.as_deref().unwrap_or(program);
         let graph =
             formats::load(sources, path).map_err(|why| format!("cannot read {}: {why}", path.display()))?;

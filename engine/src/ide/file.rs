@@ -62,7 +62,7 @@ impl File {
         }
         let sources = Tracker::new(workspace);
         let (syntax, dialect) = lock(memory).read(&source.text);
-        let (content, graph) = match (dialect, scenario::graph_path(&source.path)) {
+        let (content, graph) = match (dialect, scenario::graph_path(&sources, &source.path)) {
             (Some(dialect), _) => {
                 (Content::Graph, formats::lower(&sources, source.clone(), &syntax, dialect))
             }
@@ -72,7 +72,7 @@ impl File {
             }
         };
         Some(Arc::new(Self {
-            tests: sources.source(&scenario::tests_path(&graph.source.path)),
+            tests: sources.source(&scenario::tests_path(&sources, &graph.source.path)),
             parent: workspace.parent_of(&source.path).and_then(|path| formats::load(&sources, path).ok()),
             choice: workspace.choice(&graph.source.path),
             policy: Policy::find(&sources, source.folder()),

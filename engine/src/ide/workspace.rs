@@ -43,9 +43,10 @@ impl Workspace {
     pub fn edit(&mut self, path: &Path, text: impl Into<Arc<str>>) -> Vec<PathBuf> {
         let (memory, parent) = self.buffers.remove(path).map(|it| (it.memory, it.parent)).unwrap_or_default();
         // A test file is known as one only once its graph is.
-        let tests = tests_path(path);
+        let tests = ["test.yaml", "test.yml"].map(|extension| path.with_extension(extension));
+        let is_its_tests = |other: &Path| tests.iter().any(|it| it == other);
         let users =
-            self.forget(|its_path, file| its_path == tests || file.is_some_and(|file| file.uses(path)));
+            self.forget(|its_path, file| is_its_tests(its_path) || file.is_some_and(|file| file.uses(path)));
         let buffer = Buffer { source: Source::new(path, text), memory, parent, file: Arc::default() };
         self.buffers.insert(path.to_owned(), buffer);
         [path.to_owned()].into_iter().chain(users).collect()
@@ -137,7 +138,7 @@ impl Workspace {
             self.roots.iter().flat_map(|root| self.disk.yaml_files_under(root)).collect();
         paths.extend(self.buffers.keys().cloned());
         for graph in near.iter().flat_map(|file| file.graph.with_subgraphs()) {
-            paths.extend([graph.source.path.clone(), tests_path(&graph.source.path)]);
+            paths.extend([graph.source.path.clone(), tests_path(self, &graph.source.path)]);
             paths.extend(self.yaml_files_in(graph.source.folder()));
         }
         paths.iter().filter_map(|path| self.file(path)).collect()

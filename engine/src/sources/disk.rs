@@ -35,7 +35,15 @@ impl Sources for Disk {
             let message = format!("it is larger than {} MiB", limits::FILE_BYTES >> 20);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
-        fs::read_to_string(path).map(Arc::from)
+        let text = String::from_utf8(fs::read(path)?).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+            io::Error::new(
+                io::ErrorKind::InvalidData,
+                format!("line {line} is not UTF-8; save the file as UTF-8"),
+            )
+        });
+        text.map(Arc::from)
     }
 
     fn list(&self, folder: &Path) -> Vec<PathBuf> {

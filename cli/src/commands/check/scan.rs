@@ -9,9 +9,10 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use starpath_engine::check::{self, Policy, Report, Target, check_file};
 use starpath_engine::diagnostic::Code;
-use starpath_engine::sources::{Disk, Sources};
+use starpath_engine::sources::Disk;
 
-use crate::{args, output};
+use crate::args::{self, Edited};
+use crate::output;
 
 pub(super) struct Scan<'a> {
     sources: Edited<'a>,
@@ -112,29 +113,5 @@ impl<'a> Scan<'a> {
 
     fn check(&self, sources: &Edited, path: &Path) -> io::Result<Vec<Report>> {
         check_file(sources, path, self.files[path], &self.policies[path.parent().unwrap_or(path)])
-    }
-}
-
-/// The disk, with other text for some files.
-struct Edited<'a> {
-    disk: &'a Disk,
-    texts: BTreeMap<PathBuf, Arc<str>>,
-}
-
-impl Sources for Edited<'_> {
-    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
-        self.texts.get(path).cloned().map_or_else(|| self.disk.read(path), Ok)
-    }
-
-    fn list(&self, folder: &Path) -> Vec<PathBuf> {
-        self.disk.list(folder)
-    }
-
-    fn working_dir(&self) -> &Path {
-        self.disk.working_dir()
-    }
-
-    fn module_roots(&self, folder: &Path) -> Vec<PathBuf> {
-        self.disk.module_roots(folder)
     }
 }

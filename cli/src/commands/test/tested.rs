@@ -32,11 +32,11 @@ pub(super) fn graphs(paths: &[PathBuf], with_untested: bool) -> Result<Vec<Arc<G
     let disk = args::disk()?;
     let mut wanted = BTreeMap::new();
     for (path, is_named) in args::yaml_files(disk.working_dir(), paths)? {
-        match graph_path(&path) {
+        match graph_path(&disk, &path) {
             Some(graph) if graph.exists() => _ = wanted.insert(graph, true),
             // Tests that have lost their graph must not pass by being left out.
             Some(_) => args::graph::show(&check_file(&disk, &path, false, &Default::default())?)?,
-            None if is_named || tests_path(&path).exists() => _ = wanted.insert(path, true),
+            None if is_named || tests_path(&disk, &path).exists() => _ = wanted.insert(path, true),
             None if with_untested => _ = wanted.entry(path).or_insert(false),
             None => {}
         }

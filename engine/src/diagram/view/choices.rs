@@ -45,7 +45,7 @@ pub fn save_scenario(
     choices: &Choices,
     name: &str,
 ) -> Result<(PathBuf, String), String> {
-    let path = tests_path(&graph.source.path);
+    let path = tests_path(sources, &graph.source.path);
     let suite =
         Suite::load(sources, graph).map_err(|why| format!("cannot read {}: {why}", path.display()))?;
     if let Some(problem) = graph.fatal_problem() {

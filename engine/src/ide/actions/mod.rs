@@ -143,7 +143,7 @@ fn save_witness(workspace: &Workspace, file: &File, finding: &Diagnostic) -> Opt
     let name =
         format!("{}: {}", finding.code, file.source.slice(finding.span).lines().next().unwrap_or_default());
     let draft = Draft::from_witness(&file.graph, name, *finding.witness.clone()?).ok()?;
-    let path = tests_path(&file.graph.source.path);
+    let path = tests_path(workspace, &file.graph.source.path);
     let text = workspace.read(&path).unwrap_or_default();
     let change = workspace.change_to(&path, &apply(&text, &[append(&text, &[draft]).ok()?]));
     Some(Action {

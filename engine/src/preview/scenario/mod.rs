@@ -21,7 +21,7 @@ use crate::graph::Graph;
 use crate::machine::Status;
 use crate::rules::Reference;
 use crate::shape::Setting;
-use crate::sources::{Source, Sources};
+use crate::sources::{Source, Sources, is_yaml};
 use crate::syntax;
 use crate::value::{FieldPath, Map};
 
@@ -76,25 +76,32 @@ pub enum Claim {
     NeverBoth(Name, Name),
 }
 
-/// Where the tests of the graph at `graph` are.
-pub fn tests_path(graph: &Path) -> PathBuf {
-    graph.with_extension(if graph.extension().is_some_and(|it| it == "yml") {
-        "test.yml"
-    } else {
-        "test.yaml"
-    })
+/// Where the tests of the graph at `graph` are, or else where they belong.
+pub fn tests_path(sources: &dyn Sources, graph: &Path) -> PathBuf {
+    let is_short = graph.extension().is_some_and(|it| it == "yml");
+    let extensions = if is_short { ["test.yml", "test.yaml"] } else { ["test.yaml", "test.yml"] };
+    let [usual, other] = extensions.map(|extension| graph.with_extension(extension));
+    let is_other = exists(sources, &other)
+        && !exists(sources, &usual)
+        && graph_path(sources, &other).is_some_and(|its| its == graph);
+    if is_other { other } else { usual }
 }
 
 /// The graph that the file at `tests` is about, if it is named as a test file.
-pub fn graph_path(tests: &Path) -> Option<PathBuf> {
+pub fn graph_path(sources: &dyn Sources, tests: &Path) -> Option<PathBuf> {
     let (stem, extension) = tests.file_name()?.to_str()?.rsplit_once(".test.")?;
-    matches!(extension, "yaml" | "yml").then(|| tests.with_file_name(format!("{stem}.{extension}")))
+    let graphs = [extension, "yaml", "yml", "json"].map(|it| tests.with_file_name(format!("{stem}.{it}")));
+    is_yaml(tests).then(|| graphs.iter().find(|graph| exists(sources, graph)).unwrap_or(&graphs[0]).clone())
+}
+
+fn exists(sources: &dyn Sources, path: &Path) -> bool {
+    !sources.read(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 impl Suite {
     /// The test file beside `graph`, if it has one.
     pub fn load(sources: &dyn Sources, graph: &Graph) -> io::Result<Option<Self>> {
-        let path = tests_path(&graph.source.path);
+        let path = tests_path(sources, &graph.source.path);
         let text = match sources.read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             text => text?,
