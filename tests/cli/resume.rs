@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use serde_json::Value as Json;
 
 use crate::model_server::{KEY, ModelServer, on};
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 /// Two laps of a loop with a parallel round of subgraphs, then a pause, then one more call.
 const TOUR: &str = r#"ir_version: 1.0.0
@@ -240,6 +240,15 @@ fn a_side_effect_that_timed_out_is_repeated_only_on_request() {
         let repeated = project.run(&format!("{resume} --repeat"));
         assert!(repeated.stderr.contains("calls shell_command"), "{}", repeated.stderr);
     }
+}
+
+#[test]
+fn the_next_command_is_spelt_for_the_folder_that_the_user_is_in() {
+    let gates = "name: w\nsteps: [{id: a, type: approval_gate}, {id: b, type: approval_gate}]";
+    let project = Project::new(&[("w.yaml", gates), ("below/file", "")]);
+    let mut respond = project.command(&["respond", &project.start("w.yaml"), "--approve"]);
+    respond.args(["--db", "../.stargraph/run.sqlite"]).current_dir(project.path("below"));
+    Ran::of(&mut respond).exits(3).says(" --db ../.stargraph/run.sqlite ");
 }
 
 #[test]

@@ -100,7 +100,7 @@ pub(super) fn take_up(
     let (graph, folder) = (reopened.program().graph.clone(), &reopened.program().sources.working_dir);
     // Its relative paths, and what it may touch, stay what they were.
     if folder.is_dir() {
-        std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
+        output::enter(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
     }
     let mut inputs = Inputs::literal(changes.inputs.clone()).read(&graph.state)?;
     for name in &reopened.missing {

@@ -14,7 +14,8 @@ pub(crate) mod trace;
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -78,10 +79,17 @@ pub(crate) fn inert(text: &str) -> String {
     text.replace("\r\n", "\n").replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
-/// A path from the working directory, where it is under that.
+/// The folder that the command was given in.
+static HERE: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+
+/// Changes the working directory, while paths are still shown as seen from where the user is.
+pub(crate) fn enter(folder: &Path) -> std::io::Result<()> {
+    LazyLock::force(&HERE);
+    std::env::set_current_dir(folder)
+}
+
+/// A path from the user's folder, where it is under that.
 pub(crate) fn relative(path: &Path) -> String {
-    static HERE: std::sync::LazyLock<std::path::PathBuf> =
-        std::sync::LazyLock::new(|| std::env::current_dir().unwrap_or_default());
     path.strip_prefix(&*HERE).unwrap_or(path).display().to_string()
 }
 
