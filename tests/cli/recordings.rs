@@ -139,6 +139,17 @@ fn keys_and_redacted_fields_reach_no_recording() {
 }
 
 #[test]
+fn a_secret_is_recognised_with_its_quotes_escaped() {
+    let (graph, secret) = (format!("{NOTE}state_schema: {{topic: {{redact: true}}}}"), r#"hunter"'22"#);
+    let said = format!(r#"{} or 'hunter"\'22'"#, json!({"topic": secret}));
+    let (project, expected) =
+        recorded(&graph, &ModelServer::new([on("Outline").say(&said)]), &format!("-s topic={secret}"));
+    assert_eq!(expected["outline"], r#"{"topic":"<redacted:topic:json>"} or '<redacted:topic:python>'"#);
+    assert_eq!(state(project.run(&format!("{REPLAY} -s topic={secret}"))), expected);
+    assert!(!project.has_anywhere_but("hunter", &[]));
+}
+
+#[test]
 fn redaction_leaves_a_replay_of_tools_strict() {
     let graph = format!("{COPY}state_schema: {{pin: {{redact: true}}}}");
     let (project, _) = recorded(&graph, &ModelServer::new([]), "--record-tools");

@@ -31,6 +31,17 @@ pub(super) fn marker(name: &str) -> String {
     format!("{MARKER}{name}>")
 }
 
+/// A secret as it is, and as it stands inside JSON and inside a printed mapping, each with its marker's suffix.
+pub(super) fn spellings(secret: &Value) -> [(&'static str, Str); 3] {
+    let text = Value::from(secret.to_text());
+    let unquoted = |quoted: String| Str::from(&quoted[1..quoted.len() - 1]);
+    [
+        ("", secret.to_text()),
+        (":json", unquoted(text.to_json())),
+        (":python", unquoted(text.repr().to_string())),
+    ]
+}
+
 pub(super) fn has_marker(value: &Value) -> bool {
     value.to_json().contains(MARKER)
 }
@@ -93,19 +104,21 @@ impl Redaction {
                 items.iter().zip(0..).for_each(|(part, at)| self.hide(&format!("{name}.{at}"), part))
             }
             Value::Null | Value::Bool(_) => {}
+            _ if value.to_text().len() < SHORTEST_SECRET => {}
             _ => {
-                let secret = value.to_text();
-                let is_new = self.secrets.iter().all(|(_, known)| *known != secret);
-                if is_new && secret.len() >= SHORTEST_SECRET && !secret.contains(MARKER) {
-                    // A marker must stand for one secret, so a later one takes its name over from an earlier.
-                    self.secrets
-                        .iter_mut()
-                        .filter(|(it, _)| *it == marker(name))
-                        .for_each(|(it, _)| *it = marker("earlier"));
-                    self.secrets.push((marker(name), secret));
-                    self.secrets.sort_by_key(|(_, secret)| Reverse(secret.len()));
+                for (suffix, secret) in spellings(value) {
+                    self.hide_text(marker(&format!("{name}{suffix}")), secret);
                 }
             }
+        }
+    }
+
+    fn hide_text(&mut self, own: String, secret: Str) {
+        if self.secrets.iter().all(|(_, known)| *known != secret) && !secret.contains(MARKER) {
+            // A marker must stand for one secret, so a later one takes its name over from an earlier.
+            self.secrets.iter_mut().filter(|(it, _)| *it == own).for_each(|(it, _)| *it = marker("earlier"));
+            self.secrets.push((own, secret));
+            self.secrets.sort_by_key(|(_, secret)| Reverse(secret.len()));
         }
     }
 
