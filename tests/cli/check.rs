@@ -207,3 +207,13 @@ to silence a finding or change its level. In an example, further files follow a 
         &[intro.to_owned()].into_iter().chain(rows).chain(sections).collect::<String>(),
     );
 }
+
+#[test]
+fn a_graph_in_another_encoding_fails_its_folder() {
+    let project = Project::new(&[("a.yaml", SOUND)]);
+    std::fs::write(project.path("other.yaml"), b"title: caf\xe9").unwrap();
+    project.run("check .").exits(0);
+    let utf16: Vec<_> = format!("\u{feff}{SOUND}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(project.path("b.yaml"), utf16).unwrap();
+    project.run("check .").exits(2).says("save the file as UTF-8");
+}

@@ -40,7 +40,7 @@ pub(crate) struct Args {
     no_check: bool,
 
     /// Run nothing, and print which rules fire, as `simulate` does
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["record", "mock_responses"])]
     inspect: bool,
 
     /// Fail when a node is visited more often than this

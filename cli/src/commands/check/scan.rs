@@ -1,7 +1,8 @@
 //! Checks many files side by side, each once.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 use starpath_engine::check::{self, Policy, Report, Target, check_file};
 use starpath_engine::diagnostic::Code;
 use starpath_engine::sources::Disk;
+use starpath_engine::{formats, limits, syntax};
 
 use crate::args::{self, Edited};
 use crate::output;
@@ -67,7 +69,7 @@ impl<'a> Scan<'a> {
         for ((path, is_named), reports) in self.files.iter().zip(checked) {
             match reports.with_context(|| format!("cannot read {}", output::relative(path))) {
                 Ok(reports) => all.push((path, reports)),
-                Err(error) if *is_named => return Err(error),
+                Err(error) if *is_named || may_be_graph(path) => return Err(error),
                 Err(error) => output::warn(format_args!("{error:#}")),
             }
         }
@@ -114,4 +116,12 @@ impl<'a> Scan<'a> {
     fn check(&self, sources: &Edited, path: &Path) -> io::Result<Vec<Report>> {
         check_file(sources, path, self.files[path], &self.policies[path.parent().unwrap_or(path)])
     }
+}
+
+/// Whether the ASCII in a file that cannot be read as text makes a graph. CI must not pass over such a file.
+fn may_be_graph(path: &Path) -> bool {
+    let mut bytes = Vec::new();
+    _ = File::open(path).and_then(|file| file.take(limits::FILE_BYTES as u64).read_to_end(&mut bytes));
+    bytes.retain(|byte| byte.is_ascii() && *byte != 0);
+    formats::detect(&syntax::parse(&String::from_utf8_lossy(&bytes)).root).is_some()
 }
