@@ -52,9 +52,10 @@ await test("VS Code", async (context) => {
     await keyboard.press("F1");
     await pick(`>${title}`, title);
   };
+  // A click only gives the focus, since a code lens that appears moves the lines under it.
   const endOfLastLine = async () => {
     await lastLine.click({ position: { x: 5, y: 5 } });
-    await keyboard.press("End");
+    for (const key of ["Control+End", "ArrowUp", "End"]) await keyboard.press(key);
   };
 
   await step("opens a graph and sees a squiggle", async () => {
