@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
@@ -11,18 +10,13 @@ use crate::catalog::KindId;
 use crate::diagnostic::Name;
 use crate::shape::{Data, Role, Setting};
 
-type Known = FxHashMap<*const Graph, String>;
-
 impl Graph {
     /// The SHA-256 of this graph's canonical JSON, in hex.
     pub fn hash(&self) -> String {
-        self.hash_with(&mut Known::default())
+        self.hash.get_or_init(|| sha256_hex(self.canonical().to_string())).clone()
     }
 
-    fn hash_with(&self, known: &mut Known) -> String {
-        if let Some(hash) = known.get(&std::ptr::from_ref(self)) {
-            return hash.clone();
-        }
+    fn canonical(&self) -> Json {
         let state = &self.state;
         let fields =
             state.fields.values().map(|it| json!([it.name.text, it.ty.to_string(), it.initial, it.mirror]));
@@ -30,17 +24,14 @@ impl Graph {
             Flow::Rules { blocks } => blocks.iter().map(parallel).collect(),
             Flow::Layers(layers) => json!(layers.continues_after_failure),
         };
-        let canonical = json!({
+        json!({
             "state": [fields.collect::<Json>(), state.openness, state.class.as_deref(), state.redacted],
-            "nodes": self.nodes.iter().map(|it| node(it, known)).collect::<Json>(),
+            "nodes": self.nodes.iter().map(node).collect::<Json>(),
             "rules": self.rules.iter().map(rule).collect::<Json>(),
             "flow": flow,
             "options": self.options,
             "packs": self.packs.canonical(),
-        });
-        let hash = sha256_hex(canonical.to_string());
-        known.insert(self, hash.clone());
-        hash
+        })
     }
 }
 
@@ -48,10 +39,10 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn node(node: &Node, known: &mut Known) -> Json {
+fn node(node: &Node) -> Json {
     let config = if node.kind.id == KindId::Nothing { Json::Null } else { setting(&node.config) };
     let output = if let Sink::Step(path) = &node.sink { json!(path) } else { Json::Null };
-    let child = node.child.as_ref().map(|child| child.hash_with(known));
+    let child = node.child.as_ref().map(|child| child.hash());
     json!([
         node.id.text,
         node.kind_name.text,

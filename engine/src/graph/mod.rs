@@ -11,7 +11,7 @@ mod references;
 mod rule;
 mod state;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -60,6 +60,7 @@ pub struct Graph {
     /// Parts of the file that are not YAML, where the model is a guess.
     pub damaged: Vec<Span>,
     index: Index,
+    hash: OnceLock<String>,
 }
 
 /// How the next round is picked.
@@ -104,6 +105,7 @@ impl Graph {
             problems: Vec::new(),
             damaged: Vec::new(),
             index: Index::default(),
+            hash: OnceLock::new(),
         }
     }
 
