@@ -1,7 +1,9 @@
-//! The engine of starpath. A module uses only the modules listed before it.
+//! The engine of starpath. A module uses only the modules listed before it, and `clippy.toml` keeps
+//! IO and the clock out of all but those marked.
 
 pub mod limits;
 
+#[expect(clippy::disallowed_methods, reason = "it touches the world")]
 pub mod platform;
 
 pub mod value;
@@ -36,10 +38,13 @@ pub mod diagram;
 
 pub mod ide;
 
+#[expect(clippy::disallowed_methods, reason = "it touches the world")]
 pub mod store;
 
+#[expect(clippy::disallowed_methods, reason = "it touches the world")]
 pub mod registry;
 
+#[expect(clippy::disallowed_methods, reason = "it touches the world")]
 pub mod runtime;
 
 pub mod debug;

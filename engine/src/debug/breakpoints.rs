@@ -44,6 +44,7 @@ impl Breakpoints {
         });
         let places = places.collect();
         // An editor may reach a file through a link that the stored run did not go through.
+        #[expect(clippy::disallowed_methods, reason = "only the disk knows its links")]
         let paths = [graph.source.path.clone()].into_iter().chain(graph.source.path.canonicalize());
         self.by_file.extend(paths.map(|path| (path, targets.clone())));
         places

@@ -1,5 +1,6 @@
 //! Where text comes from: the disk, an editor's buffers, or the copy stored with a run.
 
+#[expect(clippy::disallowed_methods, reason = "all reading of files comes through here")]
 mod disk;
 mod settings;
 mod snapshot;
