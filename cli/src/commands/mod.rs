@@ -45,17 +45,32 @@ use anyhow::Result;
 
 use crate::exit::Exit;
 
+// `--help` lists them in this order: writing, running, looking back, serving, setting up.
 #[derive(clap::Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "a process parses only one")]
 pub(crate) enum Command {
+    /// Start a graph from a template
+    New(new::Args),
+    /// Start a project with an example, settings and a CI workflow
+    Create(create::Args),
     /// Find mistakes in graphs without running them
     Check(check::Args),
     /// Check graphs, and sum up each one that is valid
     Validate(check::Args),
-    /// Print a graph as strict IR
-    Compile(compile::Args),
+    /// Say what a finding means and how to mend it
+    Explain(explain::Args),
+    /// Run the scenarios and prove the properties in NAME.test.yaml files
+    Test(test::Args),
     /// Show the path that a graph takes, with fixtures in place of models and tools
     Simulate(simulate::Args),
+    /// Show what an edit does to a graph's behaviour
+    Diff(diff::Args),
+    /// Draw a graph
+    Visualize(visualize::Args),
+    /// Show a graph in a browser, redrawn as it changes
+    Preview(preview::Args),
+    /// Print a graph as strict IR
+    Compile(compile::Args),
     /// Run a graph, keeping each step in the journal
     Run(run::Args),
     /// Carry on a run that waits, failed or was cut off
@@ -65,18 +80,30 @@ pub(crate) enum Command {
     /// The same as `respond`, but with exit code 2 if nothing waits
     #[command(hide = true)]
     Answer(respond::Args),
-    /// List stored runs, the waiting ones first, or show one run's transcript
-    Runs(runs::Args),
+    /// Cancel or pause a run
+    Stop(stop::Args),
     /// Follow a run from its start, and answer its questions
     Attach(attach::Args),
     /// Print the events of all runs as they happen
     Watch(watch::Args),
-    /// Cancel or pause a run
-    Stop(stop::Args),
     /// Look after the runs that were started with `run --detach`
     Daemon(daemon::Args),
     /// List the graphs that can be run, or show one's inputs
     List(list::Args),
+    /// List stored runs, the waiting ones first, or show one run's transcript
+    Runs(runs::Args),
+    /// List past runs by graph, provider, date or cost
+    History(history::Args),
+    /// Show a stored run's steps, its state at a step, or the facts that changed
+    Inspect(inspect::Args),
+    /// Execute a stored run again from its journal, as it was or with changes
+    Replay(replay::Args),
+    /// Check a mutation, and print the hash that a fork with it will have
+    Counterfactual(counterfactual::Args),
+    /// Replay a recording several times and compare the results
+    VerifyDeterminism(verify_determinism::Args),
+    /// Delete old runs from the journal
+    Prune(prune::Args),
     /// Start, follow and answer runs over HTTP
     Serve(serve::Args),
     /// The same as `serve`, on the port of AgentLoom's callback server
@@ -87,38 +114,12 @@ pub(crate) enum Command {
     Login(login::Args),
     /// List the saved servers, or choose among them
     Env(env::Args),
-    /// List past runs by graph, provider, date or cost
-    History(history::Args),
-    /// Delete old runs from the journal
-    Prune(prune::Args),
-    /// Show a stored run's steps, its state at a step, or the facts that changed
-    Inspect(inspect::Args),
-    /// Execute a stored run again from its journal, as it was or with changes
-    Replay(replay::Args),
-    /// Check a mutation, and print the hash that a fork with it will have
-    Counterfactual(counterfactual::Args),
-    /// Say what a finding means and how to mend it
-    Explain(explain::Args),
-    /// Run the scenarios and prove the properties in NAME.test.yaml files
-    Test(test::Args),
-    /// Show what an edit does to a graph's behaviour
-    Diff(diff::Args),
-    /// Draw a graph
-    Visualize(visualize::Args),
-    /// Show a graph in a browser, redrawn as it changes
-    Preview(preview::Args),
-    /// Start a graph from a template
-    New(new::Args),
-    /// Start a project with an example, settings and a CI workflow
-    Create(create::Args),
-    /// Replay a recording several times and compare the results
-    VerifyDeterminism(verify_determinism::Args),
-    /// Fill a document store for `rag` nodes from a folder
-    Index(index::Args),
-    /// List the tools that graphs can call, and save those of MCP servers for the editor
-    Tools(tools::Args),
     /// Let this project's starpath.toml grant permissions and name servers
     Trust(trust::Args),
+    /// List the tools that graphs can call, and save those of MCP servers for the editor
+    Tools(tools::Args),
+    /// Fill a document store for `rag` nodes from a folder
+    Index(index::Args),
     /// Pin a governance pack's version in a graph, or remove the pin
     Pack(pack::Args),
     /// Roll back an alias in Stargraph's model registry
@@ -136,41 +137,41 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn execute(self) -> Result<Exit> {
         match self {
+            Self::New(args) => new::execute(args),
+            Self::Create(args) => create::execute(args),
             Self::Check(args) => check::execute(args),
             Self::Validate(args) => validate::execute(args),
-            Self::Compile(args) => compile::execute(args),
+            Self::Explain(args) => explain::execute(args),
+            Self::Test(args) => test::execute(args),
             Self::Simulate(args) => simulate::execute(args),
+            Self::Diff(args) => diff::execute(args),
+            Self::Visualize(args) => visualize::execute(args),
+            Self::Preview(args) => preview::execute(args),
+            Self::Compile(args) => compile::execute(args),
             Self::Run(args) => run::execute(args),
             Self::Resume(args) => resume::execute(args),
             Self::Respond(args) => respond::execute(args),
             Self::Answer(args) => respond::execute_as_answer(args),
+            Self::Stop(args) => stop::execute(args),
             Self::Attach(args) => attach::execute(args),
             Self::Watch(args) => watch::execute(args),
-            Self::Stop(args) => stop::execute(args),
             Self::Daemon(args) => daemon::execute(args),
             Self::List(args) => list::execute(args),
+            Self::Runs(args) => runs::execute(args),
+            Self::History(args) => history::execute(args),
+            Self::Inspect(args) => inspect::execute(args),
+            Self::Replay(args) => replay::execute(args),
+            Self::Counterfactual(args) => counterfactual::execute(args),
+            Self::VerifyDeterminism(args) => verify_determinism::execute(args),
+            Self::Prune(args) => prune::execute(args),
             Self::Serve(args) => serve::execute(args, serve::PORT),
             Self::CallbackServer(args) => serve::execute(args, serve::CALLBACK_PORT),
             Self::Token(args) => token::execute(args),
             Self::Login(args) => login::execute(args),
             Self::Env(args) => env::execute(args),
-            Self::History(args) => history::execute(args),
-            Self::Prune(args) => prune::execute(args),
-            Self::Counterfactual(args) => counterfactual::execute(args),
-            Self::Runs(args) => runs::execute(args),
-            Self::Inspect(args) => inspect::execute(args),
-            Self::Replay(args) => replay::execute(args),
-            Self::Explain(args) => explain::execute(args),
-            Self::Test(args) => test::execute(args),
-            Self::Diff(args) => diff::execute(args),
-            Self::Visualize(args) => visualize::execute(args),
-            Self::Preview(args) => preview::execute(args),
-            Self::New(args) => new::execute(args),
-            Self::Create(args) => create::execute(args),
-            Self::VerifyDeterminism(args) => verify_determinism::execute(args),
-            Self::Index(args) => index::execute(args),
-            Self::Tools(args) => tools::execute(args),
             Self::Trust(args) => trust::execute(args),
+            Self::Tools(args) => tools::execute(args),
+            Self::Index(args) => index::execute(args),
             Self::Pack(args) => pack::execute(args),
             Self::Model(args) => model::execute(args),
             Self::Info(args) => info::execute(args),
