@@ -1,8 +1,10 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::{Span, ZonedDateTime};
+use starpath_engine::store::{Run, Store};
 
 use super::runs;
 use crate::args::StoreArgs;
+use crate::detached;
 use crate::exit::Exit;
 use crate::output::{self, count};
 
@@ -27,7 +29,15 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     if args.dry_run {
         return runs::list(&stale, false);
     }
-    let deleted = store.map_or(Ok(0), |store| store.delete(&stale))?;
+    let deleted = store.map_or(Ok(0), |store| delete(&store, stale))?;
     output::print_line(format_args!("deleted {}", count(deleted, "run")))?;
     Ok(Exit::Done)
+}
+
+fn delete(store: &Store, runs: Vec<Run>) -> Result<usize> {
+    let deleted = store.delete(runs)?;
+    for log in deleted.iter().map(|run| detached::log(store.path(), &run.run_id)).filter(|log| log.exists()) {
+        std::fs::remove_file(&log).with_context(|| format!("cannot delete {}", log.display()))?;
+    }
+    Ok(deleted.len())
 }

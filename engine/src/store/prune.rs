@@ -19,17 +19,19 @@ impl Store {
         )
     }
 
-    /// Deletes those of `runs` that nobody has taken up since they were read, and gives their number.
-    pub fn delete(&self, runs: &[Run]) -> Result<usize> {
+    /// Deletes those of `runs` that nobody has taken up since they were read, and gives them.
+    pub fn delete(&self, runs: Vec<Run>) -> Result<Vec<Run>> {
         if runs.is_empty() {
-            return Ok(0);
+            return Ok(runs);
         }
-        let (mut connection, mut deleted) = (self.connection(), 0);
+        let (mut connection, mut deleted) = (self.connection(), Vec::new());
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for run in runs {
             let mut delete =
                 transaction.prepare_cached("DELETE FROM starpath_runs WHERE number = ? AND turn = ?")?;
-            deleted += delete.execute([run.row()?, run.turn])?;
+            if delete.execute([run.row()?, run.turn])? > 0 {
+                deleted.push(run);
+            }
         }
         transaction.execute_batch(
             "DELETE FROM starpath_steps WHERE run NOT IN (SELECT number FROM starpath_runs);

@@ -17,6 +17,8 @@ fn a_detached_run_goes_on_until_it_is_stopped() {
     assert_eq!((listed.as_array().unwrap().len(), listed[0]["status"].as_str()), (1, Some("running")));
     assert!(project.run(&format!("daemon logs {id} --follow")).stdout.contains("first ✓"));
     project.run(&format!("daemon attach {id}")).exits(1).says("first ✓").says("cancelled");
+    project.run("prune --older-than 0s").exits(0);
+    assert_eq!(project.path(".stargraph/run.sqlite.logs").read_dir().unwrap().count(), 0);
 }
 
 #[test]
