@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,15 @@ Json = dict[str, Any]
 SAMPLES = 15
 # yaml-language-server waits this long after a keystroke before it validates. That is not held against it.
 PEER_DEBOUNCE_MS = 200
+CAPABILITIES = {"workspace": {"configuration": True}, "textDocument": {"publishDiagnostics": {}}}
+STANDARD = "definition references rename codeAction inlayHint codeLens documentSymbol semanticTokens/full foldingRange"
+REQUESTS = [
+    *(f"textDocument/{name}" for name in STANDARD.split()),
+    "workspace/symbol",
+    "starpath/compile",
+    "starpath/trace",
+    "starpath/preview",
+]
 
 
 class Client:
@@ -45,6 +55,7 @@ class Client:
                     result=items and [self.settings.get(item.get("section"), {}) for item in items],
                 )
             elif is_wanted(message):
+                assert "error" not in message, message
                 return
 
     def request(self, method: str, **params: object) -> None:
@@ -72,56 +83,109 @@ def timed(act: Callable[[], None]) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-def session(command: list[str], settings: Json, text: str) -> dict[str, float]:
-    """Opens a graph with a misspelt key in its middle, then mends and breaks that key in turns."""
-    lines = text.split("\n")
-    keys = [number for number, line in enumerate(lines) if re.match(r" +(config|prompt|input):", line)]
-    line = keys[len(keys) // 2]
-    column = lines[line].index(":")
-    lines[line] = f"{lines[line][:column]}x{lines[line][column:]}"
-    place, after = {"line": line, "character": column}, {"line": line, "character": column + 1}
+class Session:
+    """A graph that is open with a misspelt key in its middle. Each keystroke mends or breaks that key."""
+
+    def __init__(self, command: list[str], settings: Json, text: str, folder: Path) -> None:
+        lines = text.split("\n")
+        keys = [number for number, line in enumerate(lines) if re.match(r" +(config|prompt|input):", line)]
+        self.line = line = keys[len(keys) // 2]
+        self.column = column = lines[line].index(":")
+        lines[line] = f"{lines[line][:column]}x{lines[line][column:]}"
+        self.lines, self.uri, self.version = lines, (folder / "g.yaml").as_uri(), 0
+        document = {"uri": self.uri, "languageId": "yaml", "version": 0, "text": "\n".join(lines)}
+        began, self.client = time.perf_counter(), Client(command, settings)
+        self.client.request("initialize", processId=None, rootUri=folder.as_uri(), capabilities=CAPABILITIES)
+        self.client.send(method="initialized", params={})
+        self.client.send(method="textDocument/didOpen", params={"textDocument": document})
+        self.client.wait_for_marks(line, are_there=True)
+        self.start_ms = (time.perf_counter() - began) * 1000
+
+    def press_key(self) -> None:
+        self.version += 1
+        mends = self.version % 2
+        span = {"start": place(self.line, self.column), "end": place(self.line, self.column + mends)}
+        change = {"range": span, "text": "" if mends else "x"}
+        params = {"textDocument": {"uri": self.uri, "version": self.version}, "contentChanges": [change]}
+        self.client.send(method="textDocument/didChange", params=params)
+        self.client.wait_for_marks(self.line, are_there=not mends)
+
+    def mend(self) -> None:
+        """Edits the graph, and leaves it without its mistake."""
+        for _ in range(1 + self.version % 2):
+            self.press_key()
+
+    def ask(self, method: str, position: Json) -> float:
+        """Every request gets the parameters of all, and ignores those that it does not know."""
+        screen = {"start": position, "end": place(position["line"] + 50, 0)}
+        context = {"includeDeclaration": True, "diagnostics": [], "triggerKind": 1}
+        params = {
+            "position": position,
+            "range": screen,
+            "context": context,
+            "newName": "renamed",
+            "query": "n1",
+        }
+        return timed(lambda: self.client.request(method, textDocument={"uri": self.uri}, **params))
+
+    def memory_mib(self) -> float:
+        status = Path(f"/proc/{self.client.process.pid}/status").read_text()
+        return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / 1024
+
+
+def place(line: int, character: int) -> Json:
+    return {"line": line, "character": character}
+
+
+@contextmanager
+def editing(command: list[str], settings: Json, text: str) -> Iterator[Session]:
     with tempfile.TemporaryDirectory() as folder:
-        uri, began = Path(folder, "g.yaml").as_uri(), time.perf_counter()
-        client = Client(command, settings)
-        capabilities = {"workspace": {"configuration": True}, "textDocument": {"publishDiagnostics": {}}}
-        client.request("initialize", processId=None, rootUri=Path(folder).as_uri(), capabilities=capabilities)
-        client.send(method="initialized", params={})
-        document = {"uri": uri, "languageId": "yaml", "version": 0, "text": "\n".join(lines)}
-        client.send(method="textDocument/didOpen", params={"textDocument": document})
-        client.wait_for_marks(line, are_there=True)
-        figures, versions = {"Start": (time.perf_counter() - began) * 1000}, iter(range(1, SAMPLES + 1))
+        session = Session(command, settings, text, Path(folder))
+        try:
+            yield session
+        finally:
+            session.client.process.kill()
 
-        def press_key() -> None:
-            version = next(versions)
-            change = {
-                "range": {"start": place, "end": after if version % 2 else place},
-                "text": "" if version % 2 else "x",
-            }
-            client.send(
-                method="textDocument/didChange",
-                params={"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]},
-            )
-            client.wait_for_marks(line, are_there=not version % 2)
 
-        def ask(method: str) -> Callable[[], None]:
-            return lambda: client.request(
-                f"textDocument/{method}",
-                textDocument={"uri": uri},
-                position=place | {"character": column - 2},
-            )
+def everyday(command: list[str], settings: Json, text: str) -> dict[str, float]:
+    with editing(command, settings, text) as session:
+        key = place(session.line, session.column - 2)
+        return {
+            "Start": session.start_ms,
+            "Keystroke": statistics.median(timed(session.press_key) for _ in range(SAMPLES)),
+            "Completion": statistics.median(
+                session.ask("textDocument/completion", key) for _ in range(SAMPLES)
+            ),
+            "Hover": statistics.median(session.ask("textDocument/hover", key) for _ in range(SAMPLES)),
+            "Memory": session.memory_mib(),
+        }
 
-        for name, act in [
-            ("Keystroke", press_key),
-            ("Completion", ask("completion")),
-            ("Hover", ask("hover")),
-        ]:
-            figures[name] = statistics.median(timed(act) for _ in range(SAMPLES))
-        figures["Memory"] = (
-            int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{client.process.pid}/status").read_text())[0])
-            / 1024
+
+def after_keystrokes(starpath: Path, text: str) -> dict[str, float]:
+    """Times each request on a node's name. It is the first after an edit, so it finds nothing cached."""
+    with editing([str(starpath), "lsp"], {}, text) as session:
+        names = (
+            (number, re.search(r"(?:^  |id: )n(?=\d)", line)) for number, line in enumerate(session.lines)
         )
-        client.process.kill()
-        return figures
+        name = next(place(number, found.end()) for number, found in names if found and number > session.line)
+
+        def first_answer(method: str) -> float:
+            session.mend()
+            return session.ask(method, name)
+
+        return {method: statistics.median(first_answer(method) for _ in range(3)) for method in REQUESTS}
+
+
+def growth(starpath: Path, seed: int) -> Iterator[Row]:
+    sizes = (200, 2000, 20000)
+    yield ["Request, in its slowest format", *(f"{size:,} nodes" for size in sizes)]
+    times = [
+        [after_keystrokes(starpath, write(size, seed)) for write in workloads.FORMATS.values()]
+        for size in sizes
+    ]
+    for method in REQUESTS:
+        slowest = (max(figures[method] for figures in formats) for formats in times)
+        yield [f"`{method.removeprefix('textDocument/')}`", *(f"{ms:.1f} ms" for ms in slowest)]
 
 
 def beside_peer(starpath: Path, peers: Path, seed: int) -> Iterator[Row]:
@@ -136,10 +200,10 @@ def beside_peer(starpath: Path, peers: Path, seed: int) -> Iterator[Row]:
     }
     for size in (20, 200, 2000):
         ours = {
-            name: session([str(starpath), "lsp"], {}, write(size, seed))
+            name: everyday([str(starpath), "lsp"], {}, write(size, seed))
             for name, write in workloads.FORMATS.items()
         }
-        theirs = session(
+        theirs = everyday(
             [str(peers / "yls/node_modules/.bin/yaml-language-server"), "--stdio"],
             settings,
             workloads.ir(size, seed),

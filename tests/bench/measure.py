@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import editor
+import server
 from commands import Bench, Row
 
 
@@ -21,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--starpath", type=Path, required=True)
     parser.add_argument("--peers", type=Path, required=True, help="the folder that `run` installs them in")
-    parser.add_argument("--only", choices=["commands", "editor", "growth"])
+    parser.add_argument("--only", choices=["commands", "editor", "server", "growth", "requests"])
     parser.add_argument("--rounds", type=int, default=5, help="runs of each command; the median counts")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
@@ -30,7 +31,9 @@ def main() -> None:
     tables = {
         "commands": bench.beside_peers(),
         "editor": editor.beside_peer(starpath, peers, options.seed),
+        "server": server.beside_peer(starpath, peers),
         "growth": bench.growth(),
+        "requests": editor.growth(starpath, options.seed),
     }
     for name, rows in tables.items():
         if options.only in (None, name):
