@@ -143,7 +143,7 @@ fn what_is_not_configured_is_refused_before_the_first_step() {
 #[test]
 fn a_permanent_error_is_not_retried_and_says_what_to_set() {
     for (status, advice) in
-        [(401, "bad [key]; check the key in OPENAI_API_KEY"), (404, "has the model `gpt-4o-mini`")]
+        [(401, "_API_KEY>; check the key in OPENAI_API_KEY"), (404, "has the model `gpt-4o-mini`")]
     {
         let model = ModelServer::new([on("").fail(status, &format!("bad {KEY}"))]);
         model.run(&asking("", ""), RUN).exits(1).says(advice);
@@ -184,6 +184,42 @@ fn a_stream_that_just_stops_is_a_failed_attempt() {
         .says("before the reply was complete")
         .json();
     assert_eq!(result["state"]["out"], Json::Null);
+}
+
+#[test]
+fn what_a_broken_stream_delivered_is_charged() {
+    let event = json!({"choices": [{"delta": {"content": "x".repeat(4000)}}]});
+    let model = ModelServer::new([on("").raw(200, "text/event-stream", &format!("data: {event}\n\n"))]);
+    let project = asking("stream: true", "retry: {max_retries: 9, backoff_max: 0}");
+    let result = model.run(&project, &format!("{RUN} -q --budget 0.001")).exits(1).says("is used up").json();
+    assert_eq!((model.received().len(), &result["usage"]["tokens"]), (2, &json!(2 * (8 + 1000))));
+    model
+        .run(&project, &format!("resume {}", result["run_id"].as_str().unwrap()))
+        .exits(1)
+        .says("is used up");
+    assert_eq!(model.received().len(), 2);
+}
+
+#[test]
+fn a_reply_that_has_ended_is_kept_whatever_follows() {
+    let event = json!({"choices": [{"delta": {"content": "All"}, "finish_reason": "stop"}]});
+    let stream = format!("data: {event}\n\ndata: {{\"usa\n\n");
+    let model = ModelServer::new([on("").raw(200, "text/event-stream", &stream)]);
+    assert_eq!(out(model.run(&asking("stream: true", ""), RUN)), "All");
+    assert_eq!(model.received().len(), 1);
+}
+
+#[test]
+fn a_withheld_reply_fails_its_step_until_the_run_is_resumed() {
+    let reply = r#"{"choices": [{"message": {"content": ""}, "finish_reason": "content_filter"}]}"#;
+    let summary = "state: {text: str, summary: str}\nnodes: {a: {kind: summarize}}";
+    for project in [asking("", ""), Project::new(&[("g.yaml", summary)])] {
+        let model = ModelServer::new([on("").once().raw(200, "application/json", reply)]);
+        let result = model.run(&project, RUN).exits(1).says("withheld the reply (content_filter)").json();
+        assert_ne!(result["usage"]["tokens"], 0);
+        model.run(&project, &format!("resume {}", result["run_id"].as_str().unwrap())).exits(0);
+        assert_eq!(model.received().len(), 2);
+    }
 }
 
 #[test]

@@ -78,9 +78,9 @@ impl Ledger {
                 };
                 (result, *usage)
             }
-            &Some(Settled::Failure { ref message, is_fatal, was_cut_off }) => {
+            &Some(Settled::Failure { ref message, is_fatal, was_cut_off, usage }) => {
                 let message = self.redaction.text(message).into_owned();
-                (Some(Settled::Failure { message, is_fatal, was_cut_off }), Usage::default())
+                (Some(Settled::Failure { message, is_fatal, was_cut_off, usage }), usage)
             }
             other => (other.clone(), Usage::default()),
         };

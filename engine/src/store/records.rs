@@ -83,6 +83,8 @@ pub enum Settled {
         is_fatal: bool,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         was_cut_off: bool,
+        #[serde(default)]
+        usage: Usage,
     },
 }
 

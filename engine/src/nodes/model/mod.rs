@@ -49,21 +49,30 @@ fn instructed(site: &Site, prompt: &str) -> String {
     format!("{prompt}\n\n{instructions}").trim_end().to_owned()
 }
 
-async fn ask(site: &Site<'_>, request: &ModelRequest) -> Result<Reply, Stop> {
-    decode(&site.perform(Request::Model(request.clone().into())).await?)
-}
-
-/// Asks for a reply that fails the node unless `read` takes it. A run that failed on such a reply asks anew
-/// when it is resumed, since the stored one would only fail it again.
-async fn ask_for<T>(
+/// Asks for a reply, which fails the node if it is withheld or `read` does not take it. A run that failed on
+/// such a reply asks anew when it is resumed, since the stored one would only fail it again.
+async fn ask<T>(
     site: &Site<'_>,
     request: &ModelRequest,
     read: impl Fn(Reply) -> Result<T, String>,
 ) -> Result<T, Stop> {
-    Ok(match read(ask(site, request).await?) {
-        Err(_) if site.take_back_effect() => read(ask(site, request).await?)?,
-        result => result?,
-    })
+    loop {
+        let reply = decode(&site.perform(Request::Model(request.clone().into())).await?)?;
+        match given(reply).and_then(&read) {
+            Err(_) if site.take_back_effect() => {}
+            result => return Ok(result?),
+        }
+    }
+}
+
+fn given(reply: Reply) -> Result<Reply, String> {
+    match (&reply.withheld, reply.content.trim()) {
+        (None, _) => Ok(reply),
+        (Some(why), said) if why == "refusal" && !said.is_empty() => {
+            Err(format!("the model refused: {said}"))
+        }
+        (Some(why), _) => Err(format!("the provider withheld the reply ({why})")),
+    }
 }
 
 fn decode<T: serde::de::DeserializeOwned>(value: &Value) -> Result<T, Stop> {

@@ -115,6 +115,9 @@ pub struct Reply {
     pub native: Value,
     /// `stop`, `tool_calls`, `length`, or the provider's own word.
     pub finish_reason: Option<Str>,
+    /// Set if the model refused, or the provider stopped the reply: its word for why.
+    #[serde(skip_serializing_if = "is_default")]
+    pub withheld: Option<Str>,
     pub model: Str,
     pub usage: Tokens,
     pub cost_usd: f64,

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::json;
 
 use super::slot::Slot;
-use super::{Message, ModelRequest, Reply, ask, ask_for, instructed, request};
+use super::{Message, ModelRequest, Reply, ask, instructed, request};
 use crate::diagnostic::listing;
 use crate::machine::Stop;
 use crate::nodes::Site;
@@ -46,7 +46,7 @@ pub(super) async fn fill(
         })
     };
     for _ in 1..ATTEMPTS {
-        let reply = ask(site, &request).await?;
+        let reply = ask(site, &request, Ok).await?;
         let content = match fields(&reply) {
             Ok(fields) => return Ok(fields),
             Err(why) => format!("That reply cannot be used: {why}. Send the corrected JSON object alone."),
@@ -61,7 +61,7 @@ pub(super) async fn fill(
             format!("the model gave no usable reply in {ATTEMPTS} attempts: {why}; the reply was {shown}")
         })
     };
-    ask_for(site, &request, last).await
+    ask(site, &request, last).await
 }
 
 /// Why `value` does not fit the JSON Schema, if it does not.

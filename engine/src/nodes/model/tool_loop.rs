@@ -1,7 +1,7 @@
 //! A model calls tools until it has its answer. Each call of either sort is an effect of its own.
 
 use super::structured::misfits;
-use super::{Message, ModelRequest, Reply, ToolCall, ToolChoice, ToolSpec, ask_for, instructed, request};
+use super::{Message, ModelRequest, Reply, ToolCall, ToolChoice, ToolSpec, ask, instructed, request};
 use crate::machine::{Outcome, Output, Stop};
 use crate::nodes::{Site, tool, tool_facts};
 use crate::rules::Fact;
@@ -62,7 +62,7 @@ impl<'a> Conversation<'a> {
             [] => Ok(reply.content),
             _ => Err(spent.to_owned()),
         };
-        ask_for(self.site, &self.request, answer).await
+        ask(self.site, &self.request, answer).await
     }
 
     /// Asks once. Gives the answer, or else runs the tools that the model called.
@@ -73,7 +73,7 @@ impl<'a> Conversation<'a> {
             }
             (calls, _) => Ok((self.declared(calls)?, reply)),
         };
-        let (tools, reply) = ask_for(self.site, &self.request, with_tools).await?;
+        let (tools, reply) = ask(self.site, &self.request, with_tools).await?;
         if tools.is_empty() {
             return Ok(Some(reply.content));
         }

@@ -6,7 +6,7 @@ use super::Live;
 use crate::machine::{Failure, Pending, Question, Stop};
 use crate::nodes::{Answer, Request, Site};
 use crate::runtime::ledger::Recall;
-use crate::runtime::world::{Call, World};
+use crate::runtime::world::{Call, Performed, World};
 use crate::runtime::{Event, Reply};
 use crate::store::{Effect, Settled, Usage};
 use crate::value::{Str, Value};
@@ -102,8 +102,10 @@ impl Live<'_> {
                 site.charge(usage);
                 Ok(value)
             }
-            Settled::Failure { message, is_fatal: true, .. } => Err(Stop::fatal(message)),
-            Settled::Failure { message, .. } => Err(message.into()),
+            Settled::Failure { message, is_fatal, usage, .. } => {
+                site.charge(usage);
+                Err(Stop::Failed(Failure { is_fatal, ..message.into() }))
+            }
         }
     }
 
@@ -157,26 +159,25 @@ impl Live<'_> {
             self.tell(Event::ToolCall { path, tool: name, arguments: &arguments.clone().into() }, false);
         }
         let call = self.calling(site, async |call| world.perform(call, request, stored).await);
-        let result = match futures::future::join(call, store_meanwhile).await.0 {
-            Ok(performed) => Ok(performed),
+        let (Performed { result, usage }, ()) = futures::future::join(call, store_meanwhile).await;
+        let result = match result {
+            Ok(value) => Ok(value),
             Err(Stop::Failed(failure)) => Err(failure),
             Err(other) => return Err(other),
         };
         let settled = match &result {
-            Ok(performed) => Settled::Value { value: performed.value.clone(), usage: performed.usage },
+            Ok(value) => Settled::Value { value: value.clone(), usage },
             &Err(Failure { ref message, is_fatal, was_cut_off, .. }) => {
-                Settled::Failure { message: message.clone(), is_fatal, was_cut_off }
+                Settled::Failure { message: message.clone(), is_fatal, was_cut_off, usage }
             }
         };
         self.commit(key, stored, Some(settled.clone()), field.as_deref())?;
         match (request, &result) {
             (Request::Tool { name, .. }, _) => {
-                let result = result.as_ref().map(|it| &it.value).map_err(|it| &*it.message);
+                let result = result.as_ref().map_err(|it| &*it.message);
                 self.tell(Event::ToolResult { path, tool: name, result }, field.is_some());
             }
-            (Request::Model(_), Ok(performed)) => {
-                self.tell(Event::Reply { path, usage: performed.usage }, false)
-            }
+            (Request::Model(_), Ok(_)) => self.tell(Event::Reply { path, usage }, false),
             _ => {}
         }
         Ok(settled)

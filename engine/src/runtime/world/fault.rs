@@ -54,14 +54,6 @@ impl Fault {
         }
         self.stop
     }
-
-    /// The same fault with `secret` struck from its message.
-    pub(super) fn without(mut self, secret: &str) -> Self {
-        if let Stop::Failed(failure) = &mut self.stop {
-            failure.message = failure.message.replace(secret, "[key]");
-        }
-        self
-    }
 }
 
 impl From<Stop> for Fault {

@@ -19,7 +19,7 @@ use crate::machine::{Failure, Pending, Stop};
 use crate::nodes::{Request, Site};
 use crate::store::Usage;
 use crate::value::{Str, Value};
-use models::{Budget, Models};
+use models::{Budget, Meter, Models};
 use recording::{Playback, Recording};
 use tools::{Need, Tools};
 
@@ -45,9 +45,10 @@ pub struct Call<'a> {
     pub observer: Observer<'a>,
 }
 
-pub struct Performed {
-    pub value: Value,
-    pub usage: Usage,
+pub(super) struct Performed {
+    pub(super) result: Result<Value, Stop>,
+    /// That of all attempts, the failed ones included.
+    pub(super) usage: Usage,
 }
 
 impl World {
@@ -99,23 +100,19 @@ impl World {
 
     /// Retries and timeouts happen inside, so the journal sees only the final result. `stored` is the
     /// request as the journal keeps it, and so as a recording does.
-    pub(super) async fn perform(
-        &self,
-        call: Call<'_>,
-        request: &Request,
-        stored: &Value,
-    ) -> Result<Performed, Stop> {
-        self.budget.admit(call, request)?;
-        let performed = match call.site.time_left() {
-            None => self.retrying(call, request, stored).await,
+    pub(super) async fn perform(&self, call: Call<'_>, request: &Request, stored: &Value) -> Performed {
+        let meter = Meter::default();
+        let attempts = self.retrying(call, request, stored, &meter);
+        let result = match call.site.time_left() {
+            None => attempts.await,
             Some(Duration::ZERO) => Err(out_of_time(call.site).into()),
-            Some(left) => {
-                let limited = tokio::time::timeout(left, self.retrying(call, request, stored)).await;
-                limited.unwrap_or_else(|_| Err(Stop::Failed(Failure::cut_off(out_of_time(call.site)))))
-            }
-        }?;
-        self.budget.note(call, performed.usage.cost_usd);
-        Ok(performed)
+            Some(left) => tokio::time::timeout(left, attempts)
+                .await
+                .unwrap_or_else(|_| Err(Stop::Failed(Failure::cut_off(out_of_time(call.site))))),
+        };
+        let usage = meter.total();
+        self.budget.note(call, usage.cost_usd);
+        Performed { result, usage }
     }
 
     /// Tells whoever the node's `notify` names that a question waits.
@@ -123,11 +120,18 @@ impl World {
         if self.options.runs_tools() { self.tools.notify(call, pending).await } else { Ok(()) }
     }
 
-    async fn retrying(&self, call: Call<'_>, request: &Request, stored: &Value) -> Result<Performed, Stop> {
+    async fn retrying(
+        &self,
+        call: Call<'_>,
+        request: &Request,
+        stored: &Value,
+        meter: &Meter,
+    ) -> Result<Value, Stop> {
         let (retry, mut retries) = (&call.site.node.retry, 0);
         loop {
-            let fault = match self.attempt(call, request, stored).await {
-                Ok(performed) => return Ok(performed),
+            self.budget.admit(call, request, meter.total().cost_usd)?;
+            let fault = match self.attempt(call, request, stored, meter).await {
+                Ok(value) => return Ok(value),
                 Err(fault) => fault,
             };
             let is_in_time = |wait: &Duration| call.site.time_left().is_none_or(|left| *wait < left);
@@ -140,20 +144,24 @@ impl World {
         }
     }
 
-    async fn attempt(&self, call: Call<'_>, request: &Request, stored: &Value) -> Result<Performed, Fault> {
-        let (playback, is_streamed) = (self.playback.as_ref(), self.models.is_streamed(call.site));
-        let value = match (request, playback.filter(|playback| !playback.is_live(call.site))) {
+    async fn attempt(
+        &self,
+        call: Call<'_>,
+        request: &Request,
+        stored: &Value,
+        meter: &Meter,
+    ) -> Result<Value, Fault> {
+        match (request, self.playback.as_ref().filter(|playback| !playback.is_live(call.site))) {
             (Request::Model(request), Some(playback)) => {
                 let reply = playback.reply(call, request, self.models.override_for(&request.wanted))?;
-                return Ok(models::served(call, reply, is_streamed));
+                Ok(models::served(call, reply, self.models.is_streamed(call.site), meter))
             }
             (Request::Model(request), None) => {
-                return self.models.complete(call, request, &self.tools, self.budget).await;
+                self.models.complete(call, request, &self.tools, self.budget, meter).await
             }
-            (_, Some(playback)) => playback.result(call, request, stored, self.act(call, request)).await?,
-            (_, None) => self.act(call, request).await?,
-        };
-        Ok(Performed { value, usage: Usage::default() })
+            (_, Some(playback)) => playback.result(call, request, stored, self.act(call, request)).await,
+            (_, None) => self.act(call, request).await,
+        }
     }
 
     /// Performs an effect that costs nothing.

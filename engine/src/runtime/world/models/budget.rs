@@ -23,12 +23,20 @@ impl Budget {
         self.0.is_some() || graphs.into_iter().any(|graph| graph.options.budget_usd.is_some())
     }
 
-    /// Refuses a model once a budget is used up, and every effect once it is passed.
-    pub(in crate::runtime::world) fn admit(self, call: Call, request: &Request) -> Result<(), Stop> {
+    /// Refuses a model once a budget is used up, and every effect once it is passed. `wasted` is what
+    /// earlier attempts at this one have cost.
+    pub(in crate::runtime::world) fn admit(
+        self,
+        call: Call,
+        request: &Request,
+        wasted: f64,
+    ) -> Result<(), Stop> {
         let is_out = |it: &Account| {
             it.spent > it.limit || (it.spent == it.limit && matches!(request, Request::Model(_)))
         };
-        let Some(Account { holder, limit, spent }) = self.accounts(call).find(is_out) else { return Ok(()) };
+        let Some(Account { holder, limit, spent }) = self.accounts(call, wasted).find(is_out) else {
+            return Ok(());
+        };
         let message = format!("the budget of ${limit} is used up: ${spent:.6} is spent");
         Err(match holder {
             None => Stop::fatal(format!("{message}; to go on, resume with a higher --budget")),
@@ -38,19 +46,22 @@ impl Budget {
 
     /// Says so if `cost` passes a budget, since no later effect may come to say it.
     pub(in crate::runtime::world) fn note(self, call: Call, cost: f64) {
-        if let Some(Account { limit, .. }) = self.accounts(call).find(|it| it.spent + cost > it.limit) {
+        if let Some(Account { limit, .. }) =
+            self.accounts(call, cost).find(|it| cost > 0.0 && it.spent > it.limit)
+        {
             call.notice(&format!("this call took the spending past the budget of ${limit}"));
         }
     }
 
-    fn accounts(self, call: Call<'_>) -> impl Iterator<Item = Account<'_>> {
+    /// As they stand with `more` spent.
+    fn accounts(self, call: Call<'_>, more: f64) -> impl Iterator<Item = Account<'_>> {
         let mut inside = call.site.used().cost_usd;
         call.site.lineage().filter_map(move |site| {
             let (holder, own) = (site.parent(), site.graph.options.budget_usd);
             inside += holder.map_or(0.0, |holder| holder.used().cost_usd);
             let (limit, spent) =
                 if holder.is_some() { (own?, inside) } else { (self.0.or(own)?, call.spent.cost_usd) };
-            Some(Account { holder, limit, spent })
+            Some(Account { holder, limit, spent: spent + more })
         })
     }
 }

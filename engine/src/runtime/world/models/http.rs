@@ -13,7 +13,6 @@ use super::protocol::{Ask, Draft};
 use super::providers::Endpoint;
 use super::show;
 use crate::limits;
-use crate::nodes::model::Reply;
 use crate::runtime::world::tools::{root_cause, too_large};
 use crate::runtime::world::{Call, Fault};
 
@@ -43,14 +42,19 @@ pub(super) fn shared_client(url: &Url) -> Result<&'static Client, String> {
 }
 
 impl Exchange<'_> {
-    /// Asks again without what the model turns out not to take.
-    pub(super) async fn send(&self, mut ask: Ask<'_>, call: Call<'_>) -> Result<Reply, Fault> {
+    /// Fills `draft` with the whole reply. Asks again without what the model turns out not to take.
+    pub(super) async fn send(
+        &self,
+        mut ask: Ask<'_>,
+        call: Call<'_>,
+        draft: &mut Draft,
+    ) -> Result<(), Fault> {
         loop {
-            let fault = match (self.send_once(&ask, call).await, &self.endpoint.key) {
-                (Ok(reply), _) => return Ok(reply),
-                // Some servers repeat a key that they refuse. A short one is a placeholder, and may be a word.
-                (Err(fault), Some(key)) if key.len() >= 8 => fault.without(key),
-                (Err(fault), _) => fault,
+            let fault = match self.send_once(&ask, call, draft).await {
+                // What goes wrong after the end of a reply is no reason to pay for another.
+                _ if draft.is_complete => return Ok(()),
+                Ok(()) => self.passing("ended its answer before the reply was complete"),
+                Err(fault) => fault,
             };
             if is_about(&fault, &["temperature"]) && ask.temperature.take().is_some() {
                 call.notice(&format!("{fault}; asking without `temperature`"));
@@ -63,45 +67,52 @@ impl Exchange<'_> {
         }
     }
 
-    async fn send_once(&self, ask: &Ask<'_>, call: Call<'_>) -> Result<Reply, Fault> {
-        let (protocol, mut draft) = (self.endpoint.wire.protocol(), Draft::default());
+    async fn send_once(&self, ask: &Ask<'_>, call: Call<'_>, draft: &mut Draft) -> Result<(), Fault> {
         let response = self.post(ask).await?;
-        let content_type = response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
-        let is_typed = |name| content_type.is_some_and(|it| it.contains(name));
-        let (is_events, is_lines) = (is_typed("event-stream"), is_typed("ndjson"));
-        let mut take = |data: &[u8]| {
+        self.read_events(response, |data| {
             match data.trim_ascii() {
                 b"" => {}
                 b"[DONE]" => draft.is_complete = true,
                 data => {
-                    let (event, shown) = (self.parse(data)?, draft.reply.content.len());
-                    protocol.read(&event, &mut draft);
+                    let shown = draft.reply.content.len();
+                    self.endpoint.wire.protocol().read(&self.parse(data)?, draft);
                     if ask.is_streamed {
                         show(call, &draft.reply.content[shown..]);
                     }
                 }
             }
-            Ok::<_, Fault>(())
-        };
+            Ok(())
+        })
+        .await
+    }
+
+    /// Hands over each server-sent event, each line of JSON, or else the whole body.
+    async fn read_events(
+        &self,
+        response: Response,
+        mut take: impl FnMut(&[u8]) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let content_type = response.headers().get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+        let is_typed = |name| content_type.is_some_and(|it| it.contains(name));
+        let (is_events, is_lines) = (is_typed("event-stream"), is_typed("ndjson"));
+        let mut chunks = self.chunks(response).boxed();
         if is_events {
-            let mut events = self.chunks(response).eventsource().boxed();
+            let mut events = chunks.eventsource();
             while let Some(event) = events.next().await {
                 take(event.map_err(|error| self.broken_stream(error))?.data.as_bytes())?;
             }
-        } else {
-            let (mut chunks, mut held) = (self.chunks(response).boxed(), Vec::new());
-            while let Some(chunk) = chunks.try_next().await? {
-                held.extend(&chunk);
-                if let Some(end) = chunk.iter().rposition(|byte| is_lines && *byte == b'\n') {
-                    let rest = held.split_off(held.len() - chunk.len() + end);
-                    std::mem::replace(&mut held, rest)
-                        .split(|byte| *byte == b'\n')
-                        .try_for_each(&mut take)?;
+            return Ok(());
+        }
+        let mut held = Vec::new();
+        while let Some(chunk) = chunks.try_next().await? {
+            for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+                held.extend(piece);
+                if is_lines && piece.ends_with(b"\n") {
+                    take(&std::mem::take(&mut held))?;
                 }
             }
-            take(&held)?;
         }
-        draft.finish().ok_or_else(|| self.passing("ended its answer before the reply was complete"))
+        take(&held)
     }
 
     async fn post(&self, ask: &Ask<'_>) -> Result<Response, Fault> {

@@ -3,6 +3,7 @@
 mod attachments;
 mod budget;
 mod http;
+mod meter;
 mod mock;
 mod prices;
 mod protocol;
@@ -13,6 +14,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 pub(super) use budget::Budget;
+pub(super) use meter::Meter;
 pub use prices::PRICES_DATE;
 pub(super) use prices::undated;
 pub use providers::{Providers, Readiness};
@@ -21,16 +23,16 @@ pub(super) use target::{DEFAULT_MODEL, MOCK, bare_name};
 
 use super::recording::request_hash;
 use super::tools::{ModelServer, Need, Project, Tools};
-use super::{Call, Fault, Performed, WorldOptions};
+use super::{Call, Fault, WorldOptions};
 use crate::graph::Graph;
 use crate::nodes::Site;
-use crate::nodes::model::{ModelRequest, Reply, Tokens, Wanted};
+use crate::nodes::model::{ModelRequest, Reply, Wanted};
 use crate::runtime::Event;
-use crate::store::Usage;
 use crate::value::{Str, Value};
+use meter::Attempt;
 use mock::Mock;
 use prices::{Price, Prices};
-use protocol::{Ask, Function, Wire};
+use protocol::{Ask, Draft, Function, Wire};
 use providers::Endpoint;
 use target::Target;
 
@@ -76,10 +78,11 @@ impl Models {
         request: &ModelRequest,
         tools: &Tools,
         budget: Budget,
-    ) -> Result<Performed, Fault> {
+        meter: &Meter,
+    ) -> Result<Value, Fault> {
         let (target, is_streamed) = (self.target(&request.wanted), self.is_streamed(call.site));
         if target.is_mock() {
-            return Ok(served(call, self.mock.reply(call, request).await?, is_streamed));
+            return Ok(served(call, self.mock.reply(call, request).await?, is_streamed, meter));
         }
         let endpoint = self.providers.endpoint(target)?;
         let price = self.price(&endpoint, budget.limits(call.site.lineage().map(|site| site.graph)))?;
@@ -100,25 +103,21 @@ impl Models {
         let patience = self.options.timeout_s.and_then(|it| Duration::try_from_secs_f64(it).ok());
         let began = Instant::now();
         let exchange = http::Exchange { client, endpoint: &endpoint, patience: patience.unwrap_or(PATIENCE) };
-        let mut reply = exchange.send(ask, call).await?;
-        if reply.usage == Tokens::default() {
-            reply.usage = estimate(request, &reply);
-        }
+        let mut attempt = Attempt { draft: Draft::default(), request, price, meter };
+        exchange.send(ask, call, &mut attempt.draft).await?;
+        let mut reply = Reply {
+            model: endpoint.model,
+            latency_ms: began.elapsed().as_millis() as f64,
+            request_hash: Some(request_hash(request, None)),
+            ..attempt.finish()
+        };
         if !request.thinking.as_ref().is_some_and(|thinking| thinking.capture_reasoning) {
             reply.reasoning.clear();
         }
-        if let Some(reason) =
-            reply.finish_reason.as_deref().filter(|it| !matches!(*it, "stop" | "tool_calls"))
-        {
-            call.notice(&format!("the reply ended early ({reason})"));
+        if matches!(reply.finish_reason.as_deref(), Some("length" | "model_context_window_exceeded")) {
+            call.notice("the reply ended early, at its limit of tokens");
         }
-        Ok(performed(Reply {
-            model: endpoint.model,
-            cost_usd: price.map_or(0.0, |price| price.cost(reply.usage)),
-            latency_ms: began.elapsed().as_millis() as f64,
-            request_hash: Some(request_hash(request, None)),
-            ..reply
-        }))
+        Ok(charged(&reply, meter))
     }
 
     /// The OpenAI-compatible server that the flags name, for Python nodes that call a model themselves.
@@ -148,24 +147,24 @@ impl Models {
         Target::choose(wanted, &self.options, |name| self.providers.knows(name))
     }
 
-    fn price(&self, endpoint: &Endpoint, has_budget: bool) -> Result<Option<Price>, String> {
+    fn price(&self, endpoint: &Endpoint, has_budget: bool) -> Result<Price, String> {
         let Endpoint { provider, model, .. } = endpoint;
         match self.prices.find(provider, model) {
             None if has_budget => Err(format!(
                 "a budget cannot be kept, since the price of `{model}` is not known; add it to starpath.toml, \
                  in dollars per million tokens:\n  [prices]\n  {model:?} = {{ input = 0.5, output = 2.0 }}"
             )),
-            price => Ok(price),
+            price => Ok(price.unwrap_or_default()),
         }
     }
 }
 
 /// A reply that did not come from a provider, shown as if it had.
-pub(super) fn served(call: Call, reply: Reply, is_streamed: bool) -> Performed {
+pub(super) fn served(call: Call, reply: Reply, is_streamed: bool, meter: &Meter) -> Value {
     if is_streamed {
         show(call, &reply.content);
     }
-    performed(reply)
+    charged(&reply, meter)
 }
 
 fn show(call: Call, text: &str) {
@@ -174,9 +173,9 @@ fn show(call: Call, text: &str) {
     }
 }
 
-fn performed(reply: Reply) -> Performed {
-    let tokens = reply.usage.prompt_tokens.saturating_add(reply.usage.completion_tokens);
-    Performed { value: Value::from_serialize(&reply), usage: Usage { tokens, cost_usd: reply.cost_usd } }
+fn charged(reply: &Reply, meter: &Meter) -> Value {
+    meter.charge(reply.usage, reply.cost_usd);
+    Value::from_serialize(reply)
 }
 
 async fn functions(request: &ModelRequest, tools: &Tools) -> Result<Vec<Function>, String> {
@@ -192,15 +191,4 @@ async fn functions(request: &ModelRequest, tools: &Tools) -> Result<Vec<Function
         functions.push(Function { name: tool.alias(), description, parameters });
     }
     Ok(functions)
-}
-
-/// For a server that counts nothing, so that a budget still holds: four bytes to a token.
-fn estimate(request: &ModelRequest, reply: &Reply) -> Tokens {
-    let tokens = |bytes: usize| bytes.div_ceil(4) as u64;
-    let prompt_tokens = tokens(Value::from_serialize(&request.messages).to_json().len());
-    Tokens {
-        prompt_tokens,
-        cached_tokens: 0,
-        completion_tokens: tokens(reply.content.len() + reply.reasoning.len()),
-    }
 }

@@ -76,9 +76,11 @@ impl Protocol for Anthropic {
             items(&event["content"]).iter().chain([&event["content_block"]]).filter(|it| it.is_object())
         {
             draft.reply.content += text(&block["text"]);
+            draft.reply.reasoning += text(&block["thinking"]);
             draft.parts.push(block.clone());
         }
         draft.reply.content += text(&event["delta"]["text"]);
+        draft.reply.reasoning += text(&event["delta"]["thinking"]);
         for key in ["text", "thinking", "signature", "partial_json"] {
             if let (Some(piece), Some(block)) = (event["delta"][key].as_str(), draft.parts.last_mut()) {
                 match &mut block[key] {
@@ -90,6 +92,7 @@ impl Protocol for Anthropic {
         for reason in [&event["stop_reason"], &event["delta"]["stop_reason"]] {
             draft.end(reason, ["end_turn", "max_tokens"]);
         }
+        draft.withhold_if(|reason| reason == "refusal");
         if event["type"] == "message_stop" || event["content"].is_array() {
             conclude(draft);
         }
@@ -102,7 +105,6 @@ fn conclude(draft: &mut Draft) {
         let streamed = block.get("partial_json").filter(|it| *it != "");
         draft.call(&block["id"], &block["name"], streamed.unwrap_or(&block["input"]));
     }
-    draft.reply.reasoning = blocks.iter().map(|block| text(&block["thinking"])).collect();
     draft.keep(NAME, blocks.into_iter().filter(|block| text(&block["type"]).ends_with("thinking")).collect());
     draft.is_complete = true;
 }

@@ -86,6 +86,7 @@ impl Protocol for Gemini {
         for reason in [&candidate["finishReason"], &event["promptFeedback"]["blockReason"]] {
             draft.end(reason, ["STOP", "MAX_TOKENS"]);
         }
+        draft.withhold_if(|reason| !matches!(reason, "stop" | "tool_calls" | "length"));
         draft.is_complete = draft.reply.finish_reason.is_some();
         draft.keep(NAME, json!(draft.parts));
     }

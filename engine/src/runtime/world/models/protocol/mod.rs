@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use smol_str::format_smolstr;
 
 use super::attachments::Media;
-use crate::nodes::model::{Message, ModelRequest, Reply, Thinking, ToolCall};
+use crate::nodes::model::{Message, ModelRequest, Reply, Thinking, Tokens, ToolCall};
 use crate::value::{Str, Type, Value};
 
 pub(super) trait Protocol: Sync {
@@ -131,7 +131,33 @@ impl Ask<'_> {
 }
 
 impl Draft {
-    pub(super) fn finish(self) -> Option<Reply> {
+    pub(super) fn has_begun(&self) -> bool {
+        self.bytes() > 0 || self.reply.usage != Tokens::default()
+    }
+
+    /// The server's count. Where that is missing or unfinished, four bytes are a token, so that a budget holds.
+    pub(super) fn tokens(&self, request: &ModelRequest) -> Tokens {
+        let counted = self.reply.usage;
+        if self.is_complete && counted != Tokens::default() {
+            return counted;
+        }
+        let estimate = |bytes: usize| bytes.div_ceil(4) as u64;
+        Tokens {
+            prompt_tokens: match counted.prompt_tokens {
+                0 => estimate(json!(request.messages).to_string().len()),
+                tokens => tokens,
+            },
+            completion_tokens: counted.completion_tokens.max(estimate(self.bytes())),
+            ..counted
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        let arguments: usize = self.calls.iter().map(|call| call.arguments.len()).sum();
+        self.reply.content.len() + self.reply.reasoning.len() + arguments
+    }
+
+    pub(super) fn finish(self) -> Reply {
         let calls =
             self.calls.into_iter().enumerate().map(|(at, DraftCall { id, name, arguments, .. })| ToolCall {
                 id: if id.is_empty() { format_smolstr!("call_{at}") } else { id },
@@ -141,7 +167,7 @@ impl Draft {
                     written => Type::MAP.parse(written).unwrap_or_else(|| written.into()),
                 },
             });
-        self.is_complete.then(|| Reply { tool_calls: calls.collect(), ..self.reply })
+        Reply { tool_calls: calls.collect(), ..self.reply }
     }
 
     /// Notes why the reply ended, if `reason` tells. `words` are the protocol's for `stop` and `length`.
@@ -153,6 +179,13 @@ impl Draft {
             word if word == words[1] => Some("length".into()),
             word => Some(word.into()),
         };
+    }
+
+    /// Notes that there is no reply to use, if `is_withheld` says so of the reason that it ended for.
+    fn withhold_if(&mut self, is_withheld: impl Fn(&str) -> bool) {
+        if let Some(reason) = self.reply.finish_reason.as_ref().filter(|reason| is_withheld(reason)) {
+            self.reply.withheld = Some(reason.clone());
+        }
     }
 
     /// A call that arrives in one piece.

@@ -7,6 +7,8 @@ use super::{Ask, Draft, Protocol, arguments, below, count, items, pruned, text};
 use crate::nodes::model::{Message, ToolChoice};
 use crate::runtime::world::models::attachments::{Content, Media};
 
+const NAME: &str = "ollama";
+
 pub(super) struct Ollama;
 
 impl Protocol for Ollama {
@@ -45,6 +47,9 @@ impl Protocol for Ollama {
             draft.reply.usage.completion_tokens = count(&event["eval_count"]);
             draft.end(&event["done_reason"], ["stop", "length"]);
             draft.is_complete = true;
+            if !draft.reply.reasoning.is_empty() {
+                draft.keep(NAME, json!(draft.reply.reasoning));
+            }
         }
     }
 }
@@ -55,11 +60,12 @@ fn message((message, media): (&Message, &[Media])) -> Result<Json, String> {
         Message::User { content } => {
             json!({"role": "user", "content": content, "images": media.iter().map(image).collect::<Result<Json, _>>()?})
         }
-        Message::Assistant { content, tool_calls, .. } => {
+        Message::Assistant { content, tool_calls, native } => {
             let calls = tool_calls
                 .iter()
                 .map(|it| json!({"function": {"name": it.name, "arguments": arguments(it)}}));
-            json!({"role": "assistant", "content": content, "tool_calls": calls.collect::<Json>()})
+            let (calls, thinking) = (calls.collect::<Json>(), native.get(NAME));
+            json!({"role": "assistant", "content": content, "thinking": thinking, "tool_calls": calls})
         }
         Message::Tool { name, content, .. } => json!({"role": "tool", "tool_name": name, "content": content}),
     }))

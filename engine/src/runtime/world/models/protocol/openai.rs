@@ -62,6 +62,10 @@ impl Protocol for OpenAi {
             };
         }
         draft.end(&choice["finish_reason"], ["stop", "length"]);
+        draft.withhold_if(|it| matches!(it, "content_filter" | "error" | "insufficient_system_resource"));
+        if !text(&part["refusal"]).is_empty() {
+            draft.reply.withheld = Some("refusal".into());
+        }
         draft.is_complete |= is_whole || draft.reply.finish_reason.is_some();
         if draft.is_complete && !draft.reply.reasoning.is_empty() {
             draft.keep(REASONING, json!(draft.reply.reasoning));

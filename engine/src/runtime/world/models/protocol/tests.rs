@@ -8,7 +8,8 @@ fn read(wire: Wire, events: Json) -> Reply {
         assert!(!draft.is_complete, "complete before {event}");
         wire.protocol().read(event, &mut draft);
     }
-    draft.finish().unwrap()
+    assert!(draft.is_complete);
+    draft.finish()
 }
 
 /// Asserts that `reply` is what all the streams below say, and gives the request that answers its call.
@@ -149,6 +150,22 @@ fn calls_under_one_index_are_told_apart_by_their_ids() {
     let calls: Vec<_> =
         calls.iter().map(|call| format!("{} {}", call.id, call.arguments.to_json())).collect();
     assert_eq!(calls, [r#"a {"n":1}"#, r#"b {"n":2}"#]);
+}
+
+#[test]
+fn a_refused_or_filtered_reply_is_withheld() {
+    let openai = |message, reason| json!({"choices": [{"message": message, "finish_reason": reason}]});
+    for (wire, event, expected) in [
+        (Wire::OpenAi, openai(json!({"content": "Hal"}), "content_filter"), Some("content_filter")),
+        (Wire::OpenAi, openai(json!({"refusal": "I cannot"}), "stop"), Some("refusal")),
+        (Wire::OpenAi, openai(json!({"content": "", "refusal": null}), "eos"), None),
+        (Wire::Anthropic, json!({"content": [], "stop_reason": "refusal"}), Some("refusal")),
+        (Wire::Gemini, json!({"candidates": [{"finishReason": "RECITATION"}]}), Some("RECITATION")),
+        (Wire::Gemini, json!({"promptFeedback": {"blockReason": "SAFETY"}}), Some("SAFETY")),
+        (Wire::Gemini, json!({"candidates": [{"finishReason": "MAX_TOKENS"}]}), None),
+    ] {
+        assert_eq!(read(wire, json!([event])).withheld.as_deref(), expected, "{event}");
+    }
 }
 
 #[test]
