@@ -22,6 +22,7 @@ mod replay;
 mod resume;
 mod run;
 mod scenarios;
+mod secrets;
 mod server;
 mod support;
 mod tools;

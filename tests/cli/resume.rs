@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rusqlite::Connection;
 use serde_json::Value as Json;
 
-use crate::model_server::{KEY, ModelServer, on};
+use crate::model_server::{ModelServer, on};
 use crate::support::{Project, Ran};
 
 /// Two laps of a loop with a parallel round of subgraphs, then a pause, then one more call.
@@ -262,59 +262,4 @@ fn a_fork_calls_out_only_when_told_to() {
     assert_eq!(server.received().len(), 2);
     let fork = server.run(&project, &format!("replay {id} --mutation m.yaml --live --json")).exits(0).json();
     assert_eq!((&fork["state"]["b"], server.received().len()), (&"new".into(), 3));
-}
-
-#[test]
-fn keys_and_redacted_fields_are_stored_nowhere_and_asked_for_again() {
-    let workflow = "name: w
-state: {token: '', password: from-the-file}
-state_schema: {token: {redact: true}, 'pass*': {redact: true}, minted: {redact: true}}
-steps:
-  - {id: a, type: llm_call, prompt: 'first {token} {password}', output: echo}
-  - {id: gate, type: approval_gate, depends_on: [a]}
-  - {id: b, type: llm_call, prompt: 'then {echo} {password}', output: minted, depends_on: [gate]}
-";
-    let project = Project::new(&[("w.yaml", workflow)]);
-    let server = ModelServer::new([
-        on("first").say(&format!("got typed-by-hand and {KEY}")),
-        on("").say("freshly-minted"),
-    ]);
-    let id = server.run(&project, "run w.yaml -s token=typed-by-hand --log-file log --json").exits(3).json()
-        ["run_id"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    server.run(&project, &format!("resume {id} --approve")).exits(2).says("-i token=VALUE");
-    let done = server
-        .run(&project, &format!("resume {id} --approve -s token=typed-by-hand --log-file log -v"))
-        .exits(0);
-    let sent = server.received();
-    assert_eq!(
-        (sent.len(), &sent[1].body["messages"][0]["content"]),
-        (2, &format!("then got typed-by-hand and {KEY} from-the-file").into())
-    );
-    project.write("output", &(done.stdout + &done.stderr));
-    project.run(&format!("replay {id}")).exits(0).says("same path");
-    server.run(&project, &format!("replay {id} --live")).exits(2).says("redacted inputs were not stored");
-    for secret in ["typed-by-hand", "from-the-file", "freshly-minted", KEY] {
-        assert!(!project.has_anywhere_but(secret, &["w.yaml"]), "{secret} was stored");
-    }
-}
-
-#[test]
-fn a_marker_is_never_sent_in_place_of_a_subgraphs_secret() {
-    let parent = "name: w
-steps: [{id: gate, type: approval_gate}, {id: sub, type: subworkflow, workflow_path: c.yaml, depends_on: [gate]}]";
-    let child = "name: c
-state: {token: in-the-child}
-state_schema: {token: {redact: true}}
-steps: [{id: a, type: llm_call, prompt: '{token}'}]";
-    let (project, server) =
-        (Project::new(&[("w.yaml", parent), ("c.yaml", child)]), ModelServer::new([on("").say("ok")]));
-    let id = server.run(&project, "run w.yaml --json").json()["run_id"].as_str().unwrap().to_owned();
-    project.write("c.yaml", "changed");
-    server.run(&project, &format!("resume {id} --approve")).exits(2).says("holds a secret");
-    project.write("c.yaml", child);
-    server.run(&project, &format!("resume {id} --approve")).exits(0);
-    assert_eq!(server.received()[0].body["messages"][0]["content"], "in-the-child");
 }

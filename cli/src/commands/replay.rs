@@ -11,7 +11,7 @@ use starpath_engine::value::Value;
 
 use super::{block_on, replay_recording};
 use crate::args::world::WorldArgs;
-use crate::args::{self, StoreArgs, mutation, recording};
+use crate::args::{self, Inputs, StoreArgs, mutation, recording};
 use crate::exit::Exit;
 use crate::output::{self, count, inert, style, summary, trace};
 
@@ -22,6 +22,9 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     store: StoreArgs,
+
+    #[command(flatten)]
+    inputs: Inputs,
 
     /// A JSON or YAML file with what to change
     #[arg(long, value_name = "FILE")]
@@ -62,6 +65,7 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         return replay_recording::execute(
             args.recording,
             args.target.as_ref(),
+            &args.inputs,
             &args.world,
             &args.store,
             args.json,
@@ -77,15 +81,15 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     let is_changed = args.graph.is_some() || mutation != Mutation::default();
     let program = match &args.graph {
         Some(path) => args::load(path)?,
-        None => Program::stored(&store, &parent)?,
+        None => Program::restored(&store, &parent)?,
     };
     args::require_loadable(&program.graph)?;
 
     let mut fork = Execution::fork(&store, &parent, store.clone(), program, args.from_step, mutation)?;
-    ensure!(
-        !args.live || !fork.has_redacted_inputs(),
-        "the run's redacted inputs were not stored, so it cannot be forked with --live; run the graph anew"
-    );
+    fork.give_again(args.inputs.read(&fork.program.graph.state)?)?;
+    if args.live {
+        fork.require_secrets()?;
+    }
     let stored = WorldOptions { record: None, ..WorldOptions::stored(&fork.setup.world) };
     let world = args.live.then(|| args.world.resumed(&fork.program.graph, stored.clone())).transpose()?;
     fork.setup.world = Value::from_serialize(&stored);
@@ -100,6 +104,9 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     output::note(
         divergence.as_ref().map_or_else(|| format!("same path: {}", count(compared, "step")), describe),
     );
+    if let (Some(_), Some(name)) = (&divergence, fork.missing_inputs().next()) {
+        output::note(inert(&format!("`{name}` is redacted; if it matters, give it with `-i {name}=VALUE`")));
+    }
     report
         .run
         .error

@@ -22,10 +22,6 @@ pub(super) struct Args {
         conflicts_with_all = ["mutation", "from_step", "graph", "diff", "live", "mock_responses"])]
     recording: Option<PathBuf>,
 
-    /// Give a state field its first value
-    #[arg(short = 'i', long = "inputs", short_alias = 's', aliases = ["input", "state"], value_name = "KEY=VALUE", value_parser = args::inputs::pair)]
-    inputs: Vec<(String, String)>,
-
     /// Give a placeholder for a reply that the recording lacks
     #[arg(long)]
     allow_default_fallback: bool,
@@ -55,16 +51,15 @@ impl Args {
 pub(super) fn execute(
     args: Args,
     graph: &Path,
+    inputs: &Inputs,
     world: &WorldArgs,
     store: &StoreArgs,
     json: bool,
 ) -> Result<Exit> {
-    let Args {
-        recording, inputs, allow_default_fallback: allows_fallback, tools, live_from, force_live, ..
-    } = args;
+    let Args { recording, allow_default_fallback: allows_fallback, tools, live_from, force_live, .. } = args;
     let (file, program) = (recording.unwrap_or_default(), args::load(graph)?);
     let rest = PlaybackOptions { allows_fallback, live_from, force_live, ..PlaybackOptions::default() };
-    let (has_cut, inputs) = (rest.has_cut(), Inputs::literal(inputs).read(&program.graph.state));
+    let (has_cut, inputs) = (rest.has_cut(), inputs.read(&program.graph.state));
     args::require_loadable(&program.graph)?;
     let world = world.resumed(&program.graph, playback(file.clone(), tools, rest))?;
     if let Some(record) = &world.options.record {

@@ -197,7 +197,7 @@ async fn begin(
     let state = world.tools.first_state(&program.graph, inputs).await.map_err(Error::msg)?;
     let mut start = Start::new(state, inputs, max_visits);
     world.describe(&program.graph, &mut start.setup);
-    start.keys.extend(world.options.key.clone());
+    start.keys = world.keys();
     Ok(Execution::start(store.create()?, program, start)?)
 }
 

@@ -19,7 +19,7 @@ pub use drive::{Finish, drive};
 pub use host::{Host, Request};
 pub(crate) use invoke::Invocation;
 pub use people::{Answer, UNANSWERED, answer_output, question};
-pub(crate) use quoting::{COMMAND_VALUES, render_body, render_url};
+pub(crate) use quoting::{COMMAND_VALUES, in_path, in_query, render_body, render_url};
 pub use site::{Site, path_of};
 pub(crate) use tool::WRITE_ARTIFACT;
 pub use tool::tool_facts;

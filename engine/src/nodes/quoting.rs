@@ -1,12 +1,14 @@
 //! Templates for commands, addresses and bodies, in which a value must stay a value.
 
-use std::fmt::Write;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::template::Template;
 use crate::value::{Map, Value};
 
 /// The argument of a shell tool that holds the variables of [`render_command`]. No graph or model can give it.
 pub(crate) const COMMAND_VALUES: &str = "values";
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// A command in which each placeholder has become a variable, which is added to `values`.
 ///
@@ -37,14 +39,17 @@ pub(crate) fn render_url(template: &Template, state: &Map) -> Result<String, Str
             return out.push_str(value);
         }
         let keeps_slashes = !out.contains(['?', '#']) && !value.split('/').any(|part| part == "..");
-        for byte in value.bytes() {
-            match byte {
-                b'/' | b':' if keeps_slashes => out.push(byte.into()),
-                _ if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) => out.push(byte.into()),
-                _ => _ = write!(out, "%{byte:02X}"),
-            }
-        }
+        *out += &if keeps_slashes { in_path(value) } else { in_query(value) };
     })
+}
+
+pub(crate) fn in_path(value: &str) -> String {
+    const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED.remove(b'/').remove(b':');
+    utf8_percent_encode(value, ESCAPED_IN_PATH).to_string()
+}
+
+pub(crate) fn in_query(value: &str) -> String {
+    utf8_percent_encode(value, ESCAPED).to_string()
 }
 
 /// Data if the template is written as JSON, and otherwise text.

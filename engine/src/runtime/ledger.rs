@@ -67,10 +67,7 @@ impl Ledger {
     pub(super) fn note(&mut self, key: &Str, effect: Effect, field: Option<&str>) -> store::Result<()> {
         let (result, cost) = match &effect.result {
             Some(Settled::Value { value, usage }) => {
-                let masked = field.map_or_else(
-                    || self.redaction.value(value),
-                    |field| marker(&format!("all of {field}")).into(),
-                );
+                let masked = field.map_or_else(|| self.redaction.value(value), marker::whole_result);
                 let result = if masked == *value {
                     effect.result.clone()
                 } else {

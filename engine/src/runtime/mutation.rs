@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::closest;
-use crate::graph::{Graph, Node, Sink, sha256_hex};
+use crate::graph::{Graph, Sink, sha256_hex};
 use crate::rules::Fact;
 use crate::value::{Map, Str, Type, Value};
 
@@ -73,7 +73,7 @@ fn check_outputs(root: &Graph, path: &str, outputs: &Value) -> Result<(), String
         format!("there is no {what} `{name}`{}", help.unwrap_or_default())
     };
     let (graph, node) =
-        node_at(root, path).ok_or_else(|| lacking("node", path, closest(path, root.node_names())))?;
+        root.node_at(path).ok_or_else(|| lacking("node", path, closest(path, root.node_names())))?;
     let is_known = |name: &str| {
         let is_given = node.ports.writes.iter().any(|port| port.field.text == name);
         name.starts_with('$') || is_given || graph.state.may_hold(name) || root.state.may_hold(name)
@@ -99,12 +99,4 @@ pub(super) fn facts(records: &[Map]) -> Result<Vec<Fact>, String> {
         }
     };
     records.iter().map(fact).collect()
-}
-
-/// The node at a path such as `parent/child`, and the graph that it is in.
-pub(super) fn node_at<'g>(graph: &'g Graph, path: &str) -> Option<(&'g Graph, &'g Node)> {
-    graph.node(path).map(|node| (graph, node)).or_else(|| {
-        let (parent, rest) = path.split_once('/')?;
-        node_at(graph.node(parent)?.child.as_deref()?, rest)
-    })
 }

@@ -2,6 +2,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Setup;
 use crate::formats;
 use crate::graph::Graph;
 use crate::sources::{Disk, Recorder, Snapshot, Sources};
@@ -32,5 +33,15 @@ impl Program {
     /// The graph as it was when `run` began.
     pub fn stored(store: &Store, run: &Run) -> store::Result<Self> {
         Ok(Self::load(&store.sources(run)?, &run.path)?)
+    }
+
+    /// The same, but secrets in the graph's own files are taken from those files, if they are as they were.
+    pub fn restored(store: &Store, run: &Run) -> store::Result<Self> {
+        let stored = Self::stored(store, run)?;
+        if !Setup::of(run)?.has_masked_sources {
+            return Ok(stored);
+        }
+        let on_disk = Self::load(&Disk::new(stored.sources.working_dir.clone()), &run.path);
+        Ok(on_disk.ok().filter(|it| it.graph.hash() == run.graph_hash).unwrap_or(stored))
     }
 }

@@ -135,7 +135,7 @@ fn begin(
     start.state = Handle::current()
         .block_on(world.tools.first_state(&program.graph, &inputs))
         .map_err(Refusal::unfit)?;
-    start.keys.extend(world.options.key.clone());
+    start.keys = world.keys();
     start.setup.is_served = true;
     if let Some(Repeatable { run_id, params_digest }) = key {
         (start.id, start.setup.params_digest) = (run_id, Some(params_digest));

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::{Execution, Setup, Start};
 use crate::nodes::path_of;
 use crate::runtime::fork::Fork;
+use crate::runtime::redaction::Redaction;
 use crate::runtime::{Error, Mutation, Program, Result};
 use crate::store::{Run, Store};
-use crate::value::Str;
+use crate::value::{Str, Value};
 
 impl Execution {
     /// A new run in `target` that takes the results of `parent` for as long as it asks for the same things.
@@ -23,9 +24,17 @@ impl Execution {
             (Setup::of(parent)?, store.memory(parent, 0)?.state, store.effects(parent)?);
         let graph = &program.graph;
         mutation.check(graph).map_err(Error::Unfit)?;
+        let redaction = Redaction::new(graph);
+        let is_secret = |(name, value): &(&Str, &Value)| redaction.part(name, value) != **value;
+        if let Some((name, _)) = mutation.state_overrides.iter().find(is_secret) {
+            return Err(Error::Unfit(format!(
+                "`state_overrides`: `{name}` is redacted, and a mutation is stored with its fork"
+            )));
+        }
         // An edited graph has its own defaults.
         let own_hash = graph.hash();
-        let is_edited = own_hash != Program::stored(store, parent)?.graph.hash();
+        let is_edited =
+            own_hash != parent.graph_hash && own_hash != Program::stored(store, parent)?.graph.hash();
         let is_kept = |name: &Str| setup.inputs.contains(name) || setup.masked_fields.contains(name);
         let state = match is_edited {
             true => graph
@@ -54,6 +63,7 @@ impl Execution {
         let start = Start { id: format!("cf-{}", uuid::Uuid::new_v4()), state, setup, keys: Vec::new() };
         let mut execution = Self::begin(target, program, start, graph_hash, Some(parent.run_id.clone()))?;
         execution.ledger.inherited = effects;
+        execution.recover_inputs();
         Ok(execution)
     }
 }

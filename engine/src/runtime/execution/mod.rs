@@ -1,6 +1,7 @@
 //! A run in the hands of this process: begun, taken up again, or forked.
 
 mod fork;
+mod inputs;
 mod reopen;
 mod start;
 
@@ -14,7 +15,6 @@ pub use start::{Setup, Start};
 
 use super::ledger::Ledger;
 use super::live::Live;
-use super::mutation::node_at;
 use super::world::World;
 use super::{Error, Observer, Program, Reply, Result};
 use crate::machine::{Controls, Status};
@@ -59,11 +59,6 @@ impl Execution {
         self.ledger.journal.store()
     }
 
-    /// Whether some of its first state is not in the journal.
-    pub fn has_redacted_inputs(&self) -> bool {
-        !self.setup.masked_fields.is_empty()
-    }
-
     /// Makes the run ours, and stores it as running.
     pub fn commit(&mut self) -> Result<()> {
         self.claim()?;
@@ -102,7 +97,7 @@ impl Execution {
             )));
         }
         let asker =
-            node_at(&self.program.graph, &pending.node).map_or(&*self.program.graph, |(graph, _)| graph);
+            self.program.graph.node_at(&pending.node).map_or(&*self.program.graph, |(graph, _)| graph);
         let answer = reply.check(&pending.question, &asker.state).map_err(Error::Unfit)?;
         self.claim()?;
         Ok(self.ledger.answer(&pending, &Answer { actor, ..answer })?)
@@ -115,6 +110,7 @@ impl Execution {
         observer: Observer<'_>,
         interrupt: impl Future<Output = ()>,
     ) -> Result<Report> {
+        self.ledger.redaction.hide_keys(world.into_iter().flat_map(World::keys));
         let overdue = self.record().pending.clone().filter(|_| self.record().is_overdue());
         self.claim()?;
         if let Some(pending) = overdue.filter(|pending| !self.ledger.is_settled(&pending.key)) {

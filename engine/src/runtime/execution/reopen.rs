@@ -6,12 +6,10 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Execution, Setup};
-use crate::graph::Graph;
 use crate::machine::Status;
 use crate::runtime::ledger::Ledger;
-use crate::runtime::redaction::{Redaction, has_marker};
-use crate::runtime::{Error, Program, Result};
-use crate::sources::Disk;
+use crate::runtime::redaction::Redaction;
+use crate::runtime::{Program, Result};
 use crate::store::{Effect, Journal, Run, Settled, Store};
 use crate::value::{Map, Str};
 
@@ -24,40 +22,18 @@ pub struct Reopened {
 impl Execution {
     /// Takes up a stored run, from the graph that was stored with it. Nothing changes until it runs.
     pub fn reopen(store: Arc<Store>, run: Run) -> Result<Reopened> {
-        let (mut program, setup) = (Program::stored(&store, &run)?, Setup::of(&run)?);
-        // Secrets in a graph's own files are taken from those files, if they are as they were.
-        if setup.has_masked_sources {
-            let on_disk = Program::load(&Disk::new(program.sources.working_dir.clone()), &run.path);
-            program = on_disk.ok().filter(|it| it.graph.hash() == run.graph_hash).unwrap_or(program);
-            if has_lost_secrets(&program.graph) {
-                return Err(Error::Unfit(format!(
-                    "the graph holds a secret, which was not stored; put {} back as it was when the run began",
-                    run.path.display()
-                )));
-            }
-        }
-        let (mut initial, mut known) = (store.memory(&run, 0)?.state, store.effects(&run)?);
+        let (program, setup) = (Program::restored(&store, &run)?, Setup::of(&run)?);
+        let (initial, mut known) = (store.memory(&run, 0)?.state, store.effects(&run)?);
         let mut before_failure = FxHashSet::default();
         if run.status == Status::Failed {
             forget_last_failures(&mut known);
             before_failure.extend(known.keys().cloned());
         }
-        let (redaction, mut missing) = (Redaction::new(&program.graph), Vec::new());
-        let defaults = program.graph.state.initial(&Map::default()).unwrap_or_default();
-        for name in &setup.masked_fields {
-            let default = defaults.get(name).filter(|_| !setup.inputs.contains(name)).cloned();
-            let as_input =
-                || initial.get(name).filter(|_| !redaction.has_fields()).map(|it| redaction.restore(it));
-            match default.or_else(as_input).filter(|value| !has_marker(value)) {
-                Some(value) => _ = initial.insert(name.clone(), value),
-                None => missing.push(name.clone()),
-            }
-        }
+        let redaction = Redaction::new(&program.graph);
         let ledger = Ledger { known, before_failure, ..Ledger::new(Journal::of(store, run), redaction) };
-        Ok(Reopened {
-            execution: Self { program, setup, repeats_cut_off: false, explains: false, initial, ledger },
-            missing,
-        })
+        let mut execution = Self { program, setup, repeats_cut_off: false, explains: false, initial, ledger };
+        execution.recover_inputs();
+        Ok(Reopened { missing: execution.missing_inputs().cloned().collect(), execution })
     }
 }
 
@@ -67,23 +43,10 @@ impl Reopened {
     }
 
     /// `inputs` must give the missing fields, and no others.
-    pub fn with(self, inputs: Map) -> Result<Execution> {
-        let Self { mut execution, missing } = self;
-        if let Some(name) = missing.iter().find(|name| !inputs.contains_key(*name)) {
-            return Err(Error::Unfit(format!(
-                "`{name}` is redacted, so it was not stored; give it again with `-i {name}=VALUE`"
-            )));
-        }
-        for (name, value) in inputs {
-            if !execution.setup.masked_fields.contains(&name) {
-                return Err(Error::Unfit(format!(
-                    "only redacted inputs are given again; to change `{name}`, fork the run with `replay --mutation`"
-                )));
-            }
-            execution.initial.insert(name, value);
-        }
-        execution.initial.iter().for_each(|(name, value)| execution.ledger.redaction.learn(name, value));
-        Ok(execution)
+    pub fn with(mut self, inputs: Map) -> Result<Execution> {
+        self.execution.give_again(inputs)?;
+        self.execution.require_secrets()?;
+        Ok(self.execution)
     }
 }
 
@@ -103,13 +66,4 @@ fn forget_last_failures(effects: &mut IndexMap<Str, Effect>) {
         Some(Settled::Failure { .. }) => false,
         _ => true,
     });
-}
-
-/// Whether `graph` has markers where no input can replace them: in a node, or in a subgraph's defaults.
-fn has_lost_secrets(graph: &Graph) -> bool {
-    let graphs = graph.with_subgraphs();
-    let defaults =
-        graphs.iter().filter(|it| !std::ptr::eq(**it, graph)).map(|child| child.document.get("state"));
-    let configs = graphs.iter().flat_map(|graph| &graph.nodes).map(|node| &node.config);
-    defaults.chain(configs).any(|setting| has_marker(&setting.value()))
 }

@@ -16,8 +16,8 @@ pub struct Start {
     pub id: String,
     pub state: Map,
     pub setup: Setup,
-    /// Keys that the environment does not hold, which must not be stored either.
-    pub keys: Vec<String>,
+    /// The [keys](crate::runtime::world::World::keys) of its world.
+    pub keys: Vec<(String, String)>,
 }
 
 /// How a run was started. Its JSON is part of the journal's format.
@@ -36,7 +36,7 @@ pub struct Setup {
     pub params_digest: Option<String>,
     /// The fields whose first values were stored with markers, and whether its files were.
     pub(super) masked_fields: Vec<Str>,
-    pub(super) has_masked_sources: bool,
+    pub(crate) has_masked_sources: bool,
     /// Those of the runs that it descends from, then its own.
     pub(super) forks: Vec<Fork>,
 }
@@ -70,7 +70,7 @@ impl Execution {
     ) -> Result<Self> {
         let (Start { id, state, mut setup, keys }, graph) = (start, &program.graph);
         let mut redaction = Redaction::new(graph);
-        keys.iter().for_each(|key| redaction.hide_key("key", key));
+        redaction.hide_keys(keys);
         state.iter().for_each(|(name, value)| redaction.learn(name, value));
         let (masked, masked_sources) = (redaction.state(&state), redaction.sources(graph, &program.sources));
         setup.masked_fields.extend(

@@ -130,7 +130,9 @@ impl Host for Live<'_> {
     }
 
     fn amend(&self, site: &Site, output: &mut Output) {
-        self.inner().forks.iter().for_each(|fork| fork.amend(site, output));
+        let Inner { ledger, forks, .. } = &mut *self.inner();
+        forks.iter().for_each(|fork| fork.amend(site, output));
+        ledger.redaction.learn_output(site.node, &output.value);
     }
 
     fn wait(&self, delay: Duration) -> BoxFuture<'_, ()> {

@@ -31,6 +31,8 @@ pub struct World {
     models: Models,
     budget: Budget,
     playback: Option<Playback>,
+    /// The variables whose values it may send as keys.
+    key_variables: Vec<String>,
 }
 
 /// One effect's place in its run.
@@ -56,6 +58,7 @@ impl World {
         let models = Models::new(&options, tools.project())?;
         models.flagged_server().into_iter().for_each(|server| tools.lend_model(server));
         Ok(Self {
+            key_variables: models.key_variables(graph).chain(tools.key_variables()).collect(),
             models,
             budget: Budget(options.budget_usd),
             playback: options.playback.clone().map(|playback| Playback::new(playback, graph)).transpose()?,
@@ -76,6 +79,13 @@ impl World {
     pub fn describe(&self, graph: &Graph, setup: &mut Setup) {
         setup.world = Value::from_serialize(&self.options);
         setup.providers = self.models.providers(graph);
+    }
+
+    /// The names and values of the keys that it may send.
+    pub fn keys(&self) -> Vec<(String, String)> {
+        let set =
+            self.key_variables.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)));
+        set.chain(self.options.key.clone().map(|key| ("key".to_owned(), key))).collect()
     }
 
     /// The recording that is being played.

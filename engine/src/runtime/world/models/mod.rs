@@ -133,6 +133,11 @@ impl Models {
         BTreeSet::from_iter(named).into_iter().collect()
     }
 
+    pub(super) fn key_variables(&self, graph: &Graph) -> impl Iterator<Item = String> {
+        let of_nodes = Wanted::all(graph).into_iter().filter_map(|(.., wanted)| wanted.api_key_env);
+        of_nodes.map(String::from).chain(self.providers.key_variables())
+    }
+
     pub(super) fn is_streamed(&self, site: &Site) -> bool {
         let by_default = || self.options.stream || site.option(|options| options.stream) == Some(true);
         site.config("stream").flag().unwrap_or_else(by_default)

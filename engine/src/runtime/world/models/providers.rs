@@ -91,6 +91,11 @@ impl Providers {
             .collect()
     }
 
+    /// Those that the settings name.
+    pub(super) fn key_variables(&self) -> impl Iterator<Item = String> {
+        self.entries.values().filter_map(|entry| entry.api_key_env.clone())
+    }
+
     pub(super) fn knows(&self, name: &str) -> bool {
         name == MOCK || self.names().any(|known| known == canonical(name))
     }

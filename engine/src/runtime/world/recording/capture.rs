@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::hash::hash;
 use super::{FORMAT, Outcome, Recording, Turn, step_key};
 use crate::machine::Step;
+use crate::runtime::redaction::marker;
 use crate::store::{self, Effect, Run, Settled, Store};
 use crate::value::Value;
 
@@ -62,7 +63,7 @@ pub fn events(steps: &[Step]) -> Vec<Value> {
 
 fn outcome(settled: Settled) -> Result<Value, String> {
     match settled {
-        Settled::Masked { value: Value::Text(marker), .. } if marker.starts_with("<redacted:all of ") => {
+        Settled::Masked { value, .. } if marker::is_whole_result(&value) => {
             Err("its result is redacted, so it was not recorded; pass --force-live STEP".into())
         }
         Settled::Value { value, .. } | Settled::Masked { value, .. } => Ok(value),

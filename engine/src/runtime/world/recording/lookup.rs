@@ -1,15 +1,14 @@
 //! Finds what a recording holds for a request.
 
-use std::sync::{LazyLock, PoisonError};
+use std::sync::PoisonError;
 
 use indexmap::IndexMap;
-use regex::{Captures, Regex};
 
 use super::hash::{messages_hash, request_hash};
 use super::{Outcome, Recording, Turn, step_key};
 use crate::nodes::Site;
 use crate::nodes::model::{ModelRequest, Reply};
-use crate::runtime::redaction::spellings;
+use crate::runtime::redaction::marker;
 use crate::runtime::world::models::{DEFAULT_MODEL, MOCK, bare_name, undated};
 use crate::value::{FieldPath, Str, Value};
 
@@ -65,7 +64,9 @@ impl Recording {
             }
             Some(Turn::Reply(reply)) => {
                 let [_, hash] = hashes;
-                Ok(Reply { request_hash: Some(hash), ..unmasked(site, &**reply) })
+                let reply = unmasked(site, &Value::from_serialize(reply)).deserialize_into();
+                let reply = reply.map_err(|error| Miss::Failure(error.to_string()))?;
+                Ok(Reply { request_hash: Some(hash), ..reply })
             }
         }
     }
@@ -104,17 +105,10 @@ fn list_at<'a, T>(lists: &'a IndexMap<Str, Vec<T>>, site: &Site) -> Option<(&'a 
 }
 
 /// Puts back the values of the redacted fields that `recorded` repeated, as this run has them.
-fn unmasked<T: Clone + serde::Serialize + serde::de::DeserializeOwned>(site: &Site, recorded: &T) -> T {
-    static MARKER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("<redacted:([^>:]+)([^>]*)>").expect("the pattern is valid"));
-    let Some(json) = serde_json::to_string(recorded).ok().filter(|json| json.contains("<redacted:")) else {
-        return recorded.clone();
-    };
-    let restored = MARKER.replace_all(&json, |marker: &Captures| {
-        let value = FieldPath::parse(&marker[1]).and_then(|path| path.get(site.state));
-        let spelt = value.into_iter().flat_map(spellings).find(|(suffix, _)| **suffix == marker[2]);
-        let quoted = spelt.map(|(_, text)| Value::from(text).to_json());
-        quoted.map_or_else(|| marker[0].to_owned(), |quoted| quoted[1..quoted.len() - 1].to_owned())
-    });
-    serde_json::from_str(&restored).unwrap_or_else(|_| recorded.clone())
+fn unmasked(site: &Site, recorded: &Value) -> Value {
+    marker::unmasked(recorded, |name| {
+        let (path, suffix) = name.split_at(name.find(':').unwrap_or(name.len()));
+        let spellings = marker::spellings(FieldPath::parse(path)?.get(site.state)?);
+        spellings.into_iter().find_map(|(own, text)| (own == suffix).then_some(text))
+    })
 }

@@ -54,6 +54,10 @@ impl Servers {
         self.0.keys().map(String::as_str)
     }
 
+    pub(super) fn token_variables(&self) -> impl Iterator<Item = String> {
+        self.0.values().filter_map(|server| server.token_env.clone())
+    }
+
     pub(super) fn serves(&self, tool: &str) -> bool {
         tool.split_once('.').is_some_and(|(server, _)| self.0.contains_key(server))
     }

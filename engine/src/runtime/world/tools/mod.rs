@@ -120,6 +120,12 @@ impl Tools {
         Ok(futures::future::try_join_all(asked).await?.concat())
     }
 
+    /// The variables that the settings name as keys, and those that may be handed out.
+    pub(super) fn key_variables(&self) -> impl Iterator<Item = String> {
+        let search = self.project.tool_settings().ok().and_then(|settings| settings.web_search?.api_key_env);
+        self.servers.token_variables().chain(search).chain(self.permissions.variables())
+    }
+
     pub(super) async fn call(&self, call: Call<'_>, name: &str, arguments: &Map) -> Result<Value, Failure> {
         match find_tool(call.site.graph.dialect.family(), name) {
             Some(tool) => self.call_builtin(call, tool, Arguments(arguments)).await,

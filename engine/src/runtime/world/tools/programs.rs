@@ -10,6 +10,7 @@ use super::process::{self, Ended};
 use super::{MOST_BYTES, too_large};
 use crate::machine::Failure;
 use crate::nodes::COMMAND_VALUES;
+use crate::runtime::redaction::is_key_variable;
 use crate::value::Value;
 
 /// How much of each output a `std` tool keeps.
@@ -74,7 +75,7 @@ async fn run_shell(guard: &Guard, arguments: Arguments<'_>, limit: usize) -> Res
     command.arg("-c").arg(line).current_dir(folder).envs(values());
     // What a command prints goes to the journal, and often to a model.
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    for key in names.filter(|name| name.ends_with("_API_KEY")) {
+    for key in names.filter(|name| is_key_variable(name)) {
         if !guard.permissions().covers(&Grant::Env(key.clone())) {
             command.env_remove(key);
         }

@@ -18,7 +18,7 @@ const MOST_RESULTS: usize = 25;
 pub(super) struct SearchService {
     service: Service,
     url: Option<String>,
-    api_key_env: Option<String>,
+    pub(super) api_key_env: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]

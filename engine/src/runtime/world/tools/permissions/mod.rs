@@ -37,6 +37,13 @@ impl Permissions {
         self.grants.push(self.resolved(grant));
     }
 
+    /// The variables that may be handed out.
+    pub(super) fn variables(&self) -> impl Iterator<Item = String> {
+        self.grants
+            .iter()
+            .filter_map(|grant| if let Grant::Env(name) = grant { Some(name.clone()) } else { None })
+    }
+
     /// Whether `wanted` is allowed. A host's name counts as public until DNS says otherwise.
     pub(super) fn covers(&self, wanted: &Grant) -> bool {
         let wanted = self.resolved(wanted.clone());

@@ -1,49 +1,29 @@
 //! Keeps keys and redacted fields out of all that a run stores or shows.
-//!
-//! A secret is replaced by a marker that names it, so whoever knows the secret again can put it back.
+
+mod keys;
+pub(super) mod marker;
+mod secrets;
+mod sources;
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 
 use globset::{Glob, GlobMatcher};
 
+pub(super) use keys::is_key_variable;
+pub(super) use marker::{has_marker, marker};
+use secrets::Secrets;
+pub(super) use sources::has_lost_secrets;
+
 use crate::graph::{Graph, Node, Sink, sha256_hex};
 use crate::machine::{Ending, Step};
-use crate::sources::Snapshot;
 use crate::value::{FieldPath, Hop, Map, Str, Value};
-
-const MARKER: &str = "<redacted:";
-/// Shorter text is hidden only in the fields that hold it, since it may turn up anywhere by chance.
-const SHORTEST_SECRET: usize = 4;
-/// Shorter keys are stand-ins, which local servers take.
-const SHORTEST_KEY: usize = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Redaction {
     fields: Vec<GlobMatcher>,
-    /// Each marker with its secret, the longest secret first.
-    secrets: Vec<(String, Str)>,
-    /// Secret answers, which are hidden as whole values too, however short they are and whatever their type.
+    secrets: Secrets,
+    /// The markers of secret answers, which are hidden as whole values too, however short they are.
     answers: Vec<(Value, Value)>,
-}
-
-pub(super) fn marker(name: &str) -> String {
-    format!("{MARKER}{name}>")
-}
-
-/// A secret as it is, and as it stands inside JSON and inside a printed mapping, each with its marker's suffix.
-pub(super) fn spellings(secret: &Value) -> [(&'static str, Str); 3] {
-    let text = Value::from(secret.to_text());
-    let unquoted = |quoted: String| Str::from(&quoted[1..quoted.len() - 1]);
-    [
-        ("", secret.to_text()),
-        (":json", unquoted(text.to_json())),
-        (":python", unquoted(text.repr().to_string())),
-    ]
-}
-
-pub(super) fn has_marker(value: &Value) -> bool {
-    value.to_json().contains(MARKER)
 }
 
 /// The first values of a graph's fields, with markers in place of secrets.
@@ -52,7 +32,7 @@ pub fn shown_defaults(graph: &Graph) -> Map {
 }
 
 impl Redaction {
-    /// Hides the graph's redacted fields, and every `*_API_KEY` of the environment.
+    /// Hides the graph's redacted fields, and the keys in the environment.
     pub(super) fn new(graph: &Graph) -> Self {
         let graphs = graph.with_subgraphs();
         let globs = graphs.iter().flat_map(|graph| &graph.state.redacted);
@@ -61,18 +41,11 @@ impl Redaction {
             fields: globs.filter_map(glob).map(|it| it.compile_matcher()).collect(),
             ..Self::default()
         };
-        for (name, key) in std::env::vars_os() {
-            if let Some((name, key)) =
-                name.to_str().filter(|name| name.ends_with("_API_KEY")).zip(key.to_str())
-            {
-                redaction.hide_key(name, key);
-            }
-        }
+        redaction.hide_keys(keys::in_environment());
         if redaction.has_fields() {
-            graphs
-                .iter()
-                .filter_map(|graph| graph.state.initial(&Map::default()).ok())
-                .for_each(|it| redaction.learn("", &it.into()));
+            for defaults in graphs.iter().filter_map(|graph| graph.state.initial(&Map::default()).ok()) {
+                redaction.learn("", &defaults.into());
+            }
         }
         redaction
     }
@@ -81,14 +54,17 @@ impl Redaction {
         !self.fields.is_empty()
     }
 
-    pub(super) fn hide_key(&mut self, name: &str, key: &str) {
-        if key.trim().len() >= SHORTEST_KEY {
-            self.hide(name, &key.trim().into());
+    /// Takes names and keys.
+    pub(super) fn hide_keys(&mut self, keys: impl IntoIterator<Item = (String, String)>) {
+        for (name, key) in keys {
+            if !keys::is_stand_in(key.trim()) && !self.secrets.knows(key.trim()) {
+                self.secrets.add(&name, &key.into());
+            }
         }
     }
 
     pub(super) fn hide_answer(&mut self, name: &str, answer: &Value) {
-        self.hide(name, answer);
+        self.secrets.add(name, answer);
         self.answers.extend(answer.is_truthy().then(|| (marker(name).into(), answer.clone())));
     }
 
@@ -96,40 +72,21 @@ impl Redaction {
         self.secrets.is_empty() && self.answers.is_empty()
     }
 
-    /// From now on, hides each text in `value` wherever it turns up.
-    fn hide(&mut self, name: &str, value: &Value) {
-        match value {
-            Value::Map(map) => map.iter().for_each(|(key, part)| self.hide(&format!("{name}.{key}"), part)),
-            Value::List(items) => {
-                items.iter().zip(0..).for_each(|(part, at)| self.hide(&format!("{name}.{at}"), part))
-            }
-            Value::Null | Value::Bool(_) => {}
-            _ if value.to_text().len() < SHORTEST_SECRET => {}
-            _ => {
-                for (suffix, secret) in spellings(value) {
-                    self.hide_text(marker(&format!("{name}{suffix}")), secret);
-                }
-            }
-        }
-    }
-
-    fn hide_text(&mut self, own: String, secret: Str) {
-        if self.secrets.iter().all(|(_, known)| *known != secret) && !secret.contains(MARKER) {
-            // A marker must stand for one secret, so a later one takes its name over from an earlier.
-            self.secrets.iter_mut().filter(|(it, _)| *it == own).for_each(|(it, _)| *it = marker("earlier"));
-            self.secrets.push((own, secret));
-            self.secrets.sort_by_key(|(_, secret)| Reverse(secret.len()));
-        }
-    }
-
     /// Hides what the redacted fields hold within `value`, which stands at the dotted `path`.
     pub(super) fn learn(&mut self, path: &str, value: &Value) {
         match value {
             _ if !self.has_fields() => {}
-            _ if self.covers(path) => self.hide(path, value),
+            _ if self.covers(path) => self.secrets.add(path, value),
             Value::Map(map) => map.iter().for_each(|(key, part)| self.learn(&join(path, key), part)),
             Value::List(items) => items.iter().for_each(|part| self.learn(path, part)),
             _ => {}
+        }
+    }
+
+    /// The same for what a node gives. Its step may be held back while later nodes already use that.
+    pub(super) fn learn_output(&mut self, node: &Node, output: &Value) {
+        if let (true, Sink::Step(Some(path))) = (self.has_fields(), &node.sink) {
+            self.learn(&dotted(path), output);
         }
     }
 
@@ -147,18 +104,12 @@ impl Redaction {
     }
 
     pub(super) fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.secrets.iter().fold(text.into(), |text, (marker, secret)| match text.contains(&**secret) {
-            true => text.replace(&**secret, marker).into(),
-            false => text,
-        })
+        self.secrets.mask(text, 0)
     }
 
     /// Whether the end of `text` is the start of a secret, which more text may complete.
     pub(super) fn may_end_in_secret(&self, text: &str) -> bool {
-        let mut ends = text.char_indices().map(|(at, _)| &text[at..]);
-        ends.any(|end| {
-            self.secrets.iter().any(|(_, secret)| secret.len() > end.len() && secret.starts_with(end))
-        })
+        self.secrets.may_be_completed(text)
     }
 
     /// `value` with markers for the secrets in its text.
@@ -208,10 +159,12 @@ impl Redaction {
             *value = self.part(&path, value);
             hidden = self.covers(&path).then(|| value.clone());
         }
-        step.asserted
-            .iter_mut()
-            .chain(&mut step.retracted)
-            .for_each(|fact| fact.slots = self.value(&fact.slots));
+        for fact in step.asserted.iter_mut().chain(&mut step.retracted).chain(&mut step.audit) {
+            fact.slots = self.value(&fact.slots);
+        }
+        for violation in &mut step.violations {
+            violation.reason = self.text(&violation.reason).as_ref().into();
+        }
         step.note.iter_mut().for_each(|note| *note = self.text(note).into_owned());
     }
 
@@ -231,42 +184,13 @@ impl Redaction {
     /// A request as the journal keeps it: as a hash, if it may hold a secret. What is hashed has markers for
     /// the secrets, so a run can go on with a key that has been replaced.
     pub(super) fn request(&self, request: Value) -> Value {
-        let masked = self.value(&request);
-        if masked == request && !self.has_fields() && !has_marker(&request) {
+        let json = self.value(&request).to_json();
+        let masked = marker::plain(&json);
+        if !self.has_fields() && !masked.contains(marker::OPENING) {
             return request;
         }
-        let kept = ["kind", "name"].into_iter().filter_map(|key| Some((key, masked.get(key)?.clone())));
-        Value::map(kept.chain([("sha256", sha256_hex(masked.to_json()).into())]))
-    }
-
-    /// The graph's files without the keys in them and the defaults of redacted fields, if they hold any.
-    pub(super) fn sources(&self, graph: &Graph, sources: &Snapshot) -> Option<Snapshot> {
-        let mut defaults = Vec::new();
-        for graph in graph.with_subgraphs().into_iter().filter(|_| self.has_fields()) {
-            for member in graph.document.get("state").members() {
-                let (written, span) = (member.value.value(), member.value.span);
-                let masked = self.part(&member.key, &written);
-                defaults.extend(
-                    (masked != written).then(|| (&graph.source.path, span.range(), masked.to_json())),
-                );
-            }
-        }
-        defaults.sort_by_key(|(_, range, _)| Reverse(range.start));
-        defaults.dedup();
-        let mut masked = sources.clone();
-        for (path, text) in &mut masked.files {
-            let (mut edited, mut limit) = (text.to_string(), text.len());
-            for (_, range, marker) in defaults.iter().filter(|(file, ..)| *file == path) {
-                // Aliases let two defaults share their text.
-                if let Some(written) = edited.get(range.clone()).filter(|_| range.end <= limit) {
-                    edited.replace_range(range.start..range.start + written.trim_end().len(), marker);
-                    limit = range.start;
-                }
-            }
-            let long = self.secrets.iter().filter(|(_, secret)| secret.len() >= SHORTEST_KEY);
-            *text = long.fold(edited, |text, (marker, secret)| text.replace(&**secret, marker)).into();
-        }
-        (masked.files != sources.files).then_some(masked)
+        let kept = ["kind", "name"].into_iter().filter_map(|key| Some((key, self.value(request.get(key)?))));
+        Value::map(kept.chain([("sha256", sha256_hex(&*masked).into())]))
     }
 
     /// `value` with the secrets that are known in place of their markers.
@@ -274,12 +198,7 @@ impl Redaction {
         let whole = |part: &Value| {
             self.answers.iter().find(|(marker, _)| marker == part).map(|(_, answer)| answer.clone())
         };
-        rewrite(value, &whole, &|text| {
-            self.secrets
-                .iter()
-                .fold(text.to_string(), |text, (marker, secret)| text.replace(marker, secret))
-                .into()
-        })
+        marker::unmasked(&rewrite(value, &whole, &Str::clone), |name| self.secrets.named(name))
     }
 }
 
