@@ -243,6 +243,19 @@ fn a_side_effect_that_timed_out_is_repeated_only_on_request() {
 }
 
 #[test]
+fn a_post_whose_connection_broke_is_repeated_only_on_request() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let arguments = format!("{{url: 'http://{}', method: POST}}", listener.local_addr().unwrap());
+    let hang_up = std::thread::spawn(move || listener.accept().unwrap().0.peek(&mut [0]).unwrap());
+    let workflow =
+        format!("name: w\nsteps: [{{id: a, type: tool, tool_name: http_request, tool_args: {arguments}}}]");
+    let project = Project::new(&[("w.yaml", &workflow)]);
+    let resume = format!("resume {} --allow host=127.0.0.1", project.start("w.yaml --allow host=127.0.0.1"));
+    hang_up.join().unwrap();
+    project.run(&resume).exits(1).says("may have taken effect");
+}
+
+#[test]
 fn the_next_command_is_spelt_for_the_folder_that_the_user_is_in() {
     let gates = "name: w\nsteps: [{id: a, type: approval_gate}, {id: b, type: approval_gate}]";
     let project = Project::new(&[("w.yaml", gates), ("below/file", "")]);

@@ -2,11 +2,11 @@
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
-use reqwest::{Client, Method, StatusCode, Url, redirect};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, Url, redirect};
 use rustc_hash::FxHashMap;
 
 use super::permissions::{Grant, Guard, Permissions};
@@ -67,27 +67,30 @@ impl Network {
         client.as_ref().map_err(Clone::clone)
     }
 
-    /// Sends a request, and checks each redirect as it did the first address.
+    /// Sends a request, and checks each redirect as it did the first address. Only the time on the wire counts,
+    /// since a check may wait for a person.
     pub(super) async fn send(&self, guard: &Guard, mut request: Request) -> Result<Response, Failure> {
-        let (origin, timeout) = (request.url.origin().ascii_serialization(), request.timeout);
-        let exchange = async {
-            for _ in 0..=REDIRECTS {
-                guard.url(&request.url)?;
-                let client = self.client_for(guard.permissions(), &request.url).await?;
-                let failed = |error| format!("the request to {origin} failed: {}", root_cause(&error));
-                let mut builder = client.request(request.method.clone(), request.url.clone());
-                if let Some(body) = &request.body {
-                    builder = builder.body(body.clone());
-                }
-                let response = builder.headers(request.headers.clone()).send().await.map_err(failed)?;
-                if !request.follow(&response) {
-                    return Response::read(response, request.limit).await.map_err(failed);
-                }
+        let (origin, mut time_left) = (request.url.origin().ascii_serialization(), request.timeout);
+        for redirects in 0..=REDIRECTS {
+            let unsent = |message: String| Failure { was_cut_off: redirects > 0, ..message.into() };
+            guard.url(&request.url).map_err(unsent)?;
+            let client = self.client_for(guard.permissions(), &request.url).await.map_err(unsent)?;
+            let timeout = request.timeout;
+            let failed = |error: reqwest::Error| {
+                let message = match error.is_timeout() {
+                    true => format!("{origin} did not answer within {timeout:?}"),
+                    false => format!("the request to {origin} failed: {}", root_cause(&error)),
+                };
+                if error.is_connect() { unsent(message) } else { Failure::cut_off(message) }
+            };
+            let began = Instant::now();
+            let response = request.on(client).timeout(time_left).send().await.map_err(failed)?;
+            if !request.follow(&response) {
+                return Response::read(response, request.limit).await.map_err(failed);
             }
-            Err(format!("{origin} redirected more than {REDIRECTS} times"))
-        };
-        let late = |_| Failure::cut_off(format!("{origin} did not answer within {timeout:?}"));
-        Ok(tokio::time::timeout(timeout, exchange).await.map_err(late)??)
+            time_left = time_left.saturating_sub(began.elapsed());
+        }
+        Err(Failure::cut_off(format!("{origin} redirected more than {REDIRECTS} times")))
     }
 }
 
@@ -125,6 +128,11 @@ impl Request {
     pub(super) fn json(&mut self, body: String) {
         self.headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
         self.body = Some(body);
+    }
+
+    fn on(&self, client: &Client) -> RequestBuilder {
+        let builder = client.request(self.method.clone(), self.url.clone()).headers(self.headers.clone());
+        self.body.iter().cloned().fold(builder, RequestBuilder::body)
     }
 
     /// Turns into the request that `response` redirects to, if it does.

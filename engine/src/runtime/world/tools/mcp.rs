@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::CallToolRequestParams;
-use rmcp::service::{RoleClient, RunningService, serve_client};
+use rmcp::service::{RoleClient, RunningService, ServiceError, serve_client};
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransport, StreamableHttpClientTransportConfig,
 };
@@ -68,7 +68,9 @@ impl Servers {
 
     pub(super) async fn definition(&self, project: &Project, name: &str) -> Result<Definition, String> {
         let (server, tool) = split(name);
-        self.with(project, server, async |session| session.tool(tool).cloned()).await.map_err(String::from)
+        self.with(project, server, async |session| Ok(session.tool(tool)?.clone()))
+            .await
+            .map_err(String::from)
     }
 
     pub(super) async fn call(
@@ -82,7 +84,10 @@ impl Servers {
         request.arguments = Value::from(arguments.clone()).deserialize_into().ok();
         let result = self.with(project, server, async |session| {
             session.tool(tool)?;
-            session.client.call_tool(request).await.map_err(|error| error.to_string())
+            session.client.call_tool(request).await.map_err(|error| match error {
+                ServiceError::McpError(_) => error.to_string().into(),
+                _ => Failure::cut_off(error.to_string()),
+            })
         });
         Ok(read_result(name, &convert(&result.await?)?)?)
     }
@@ -92,7 +97,7 @@ impl Servers {
         &self,
         project: &Project,
         name: &str,
-        work: impl AsyncFnOnce(&Session) -> Result<T, String>,
+        work: impl AsyncFnOnce(&Session) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         project.require_trust(&format!("the MCP server `{name}`"))?;
         let server = self.0.get(name).ok_or_else(|| format!("there is no MCP server `{name}`"))?;
@@ -106,9 +111,12 @@ impl Servers {
             drop(slot);
             work(&session).await
         });
-        let named = |why| format!("the MCP server `{name}`: {why}");
         let late = format!("no answer within {seconds}s; if that is meant, raise its `timeout_s`");
-        Ok(done.await.map_err(|_| Failure::cut_off(named(late)))?.map_err(named)?)
+        let result = done.await.unwrap_or_else(|_| Err(Failure::cut_off(late)));
+        result.map_err(|failure| Failure {
+            message: format!("the MCP server `{name}`: {}", failure.message),
+            ..failure
+        })
     }
 }
 
