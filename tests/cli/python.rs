@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::model_server::ModelServer;
 use crate::support::{Project, Ran};
 
 const NODES: &str = r#"
@@ -99,6 +100,30 @@ fn stargraphs_own_parts_say_what_to_install() {
     std::fs::set_permissions(project.path(".venv/bin/python"), executable).unwrap();
     project.call("slack.post_message", json!({}), "").exits(2).says("--allow exec");
     project.call("slack.post_message", json!({}), "--allow exec").exits(2).says("-m pip install 'stargraph'");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_vector_hit_takes_its_text_from_the_document_store() {
+    let store = "from types import SimpleNamespace
+class LanceDBVectorStore:
+    def __init__(self, *_, table_name): pass
+    async def search(self, text, k): return [SimpleNamespace(id='a.md', metadata={})]";
+    let graph = "state: {query: str, answer: str}
+nodes: {a: {kind: rag, stores: [{provider: lancedb, path: v}, {provider: sqlite_doc, path: kb.db}]}}";
+    let project = Project::new(&[
+        ("lib/lancedb.py", ""),
+        ("lib/stargraph/__init__.py", ""),
+        ("lib/stargraph/stores/lancedb.py", store),
+        ("lib/stargraph/stores/embeddings.py", "class FakeEmbedder: pass"),
+        ("a.md", "Money comes back in a week"),
+        ("g.yaml", graph),
+    ]);
+    project.run("index a.md").exits(0);
+    let model = ModelServer::new([]);
+    Ran::of(model.command(&project, "run g.yaml -i query=refund --allow exec").env("PYTHONPATH", "lib"))
+        .exits(0);
+    assert!(model.received()[0].body.to_string().contains("Money comes back"));
 }
 
 #[test]

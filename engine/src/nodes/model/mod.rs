@@ -9,6 +9,7 @@ mod tasks;
 mod tool_loop;
 mod wanted;
 
+pub(crate) use rag::is_vector_store;
 pub use rag::{Passage, SearchRequest};
 pub use request::{
     Attachment, Message, ModelRequest, Reply, Thinking, Tokens, ToolCall, ToolChoice, ToolSpec,

@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::decode;
 use super::slot::Slot;
 use super::structured::fill;
+use super::{decode, is_default};
 use crate::machine::{Outcome, Stop};
 use crate::nodes::{Request, Site, python};
 use crate::shape::Setting;
@@ -18,6 +18,9 @@ pub struct SearchRequest {
     pub query: Str,
     pub count: usize,
     pub scan_limit: Option<usize>,
+    /// Whether the query is the id of the document that is wanted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_by_id: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -34,7 +37,10 @@ pub(super) async fn execute(site: &Site<'_>) -> Outcome {
     for store in site.config("stores").items() {
         rankings.push(search(site, store, query.to_text(), count).await?);
     }
-    let passages = fuse(rankings, count);
+    let mut passages = fuse(rankings, count);
+    for passage in passages.iter_mut().filter(|passage| passage.text.is_empty()) {
+        passage.text = stored_text(site, &passage.id).await?;
+    }
     let mut answer = Type::TEXT.zero();
     if !passages.is_empty() {
         let documents: String = passages.iter().map(|it| format!("[{}]\n{}\n\n", it.id, it.text)).collect();
@@ -46,11 +52,31 @@ pub(super) async fn execute(site: &Site<'_>) -> Outcome {
 }
 
 async fn search(site: &Site<'_>, store: &Setting, query: Str, count: usize) -> Result<Vec<Passage>, Stop> {
-    if store.get("provider").as_str() == Some("lancedb") {
+    if is_vector_store(store) {
         return decode(&python::search_store(site, store, &query, count).await?);
     }
     let (path, scan_limit) = (store.get("path").value().to_text(), site.config("scan_limit").count());
-    decode(&site.perform(Request::Search(SearchRequest { path, query, count, scan_limit })).await?)
+    decode(
+        &site
+            .perform(Request::Search(SearchRequest { path, query, count, scan_limit, is_by_id: false }))
+            .await?,
+    )
+}
+
+/// A vector store may hold only the id of a document whose text is in one of the node's other stores.
+async fn stored_text(site: &Site<'_>, id: &Str) -> Result<String, Stop> {
+    for store in site.config("stores").items().iter().filter(|store| !is_vector_store(store)) {
+        let path = store.get("path").value().to_text();
+        let request = SearchRequest { path, query: id.clone(), count: 1, scan_limit: None, is_by_id: true };
+        if let Some(found) = decode::<Vec<Passage>>(&site.perform(Request::Search(request)).await?)?.pop() {
+            return Ok(found.text);
+        }
+    }
+    Ok(String::new())
+}
+
+pub(crate) fn is_vector_store(store: &Setting) -> bool {
+    store.get("provider").as_str() == Some("lancedb")
 }
 
 /// Reciprocal rank fusion: the stores' scores cannot be compared, but their ranks can.

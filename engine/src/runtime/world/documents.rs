@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 use rustc_hash::FxHashMap;
 
 use super::Call;
@@ -33,8 +33,9 @@ pub(super) fn search(call: Call, tools: &Tools, request: &SearchRequest) -> Resu
         call.notice(&format!("{name} does not exist; fill it with `starpath index FOLDER --store {name}`"));
         return Ok(Vec::new().into());
     }
-    let found =
-        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).and_then(|it| best(&it, request));
+    let found = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).and_then(|store| {
+        if request.is_by_id { passages(&store, [request.query.to_string()]) } else { best(&store, request) }
+    });
     Ok(Value::from_serialize(&found.map_err(|error| format!("{name} is not a document store: {error}"))?))
 }
 
@@ -67,12 +68,17 @@ fn best(store: &Connection, request: &SearchRequest) -> rusqlite::Result<Vec<Pas
     });
     let mut scored: Vec<_> = scored.collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-    let passages = scored.into_iter().take(request.count).map(|(_, id)| {
-        let whole =
-            store.query_row("SELECT content FROM documents WHERE doc_id = ?", [&id], |row| text(row, 0))?;
-        Ok(Passage { id: id.into(), text: whole.chars().take(SHOWN).collect() })
-    });
-    passages.collect()
+    passages(store, scored.into_iter().take(request.count).map(|(_, id)| id))
+}
+
+/// Those of `ids` that the store holds.
+fn passages(store: &Connection, ids: impl IntoIterator<Item = String>) -> rusqlite::Result<Vec<Passage>> {
+    let mut select = store.prepare("SELECT content FROM documents WHERE is_text AND doc_id = ?")?;
+    let passage = |id: String| {
+        let whole = select.query_row([&id], |row| text(row, 0)).optional().transpose()?;
+        Some(whole.map(|whole| Passage { id: id.into(), text: whole.chars().take(SHOWN).collect() }))
+    };
+    ids.into_iter().filter_map(passage).collect()
 }
 
 fn text(row: &rusqlite::Row, column: usize) -> rusqlite::Result<String> {
@@ -136,7 +142,13 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         index(file.path(), texts.iter().map(|(name, text)| (name.to_string(), text.to_string())), false)
             .unwrap();
-        let request = SearchRequest { path: "".into(), query: query.into(), count: 2, scan_limit: None };
+        let request = SearchRequest {
+            path: "".into(),
+            query: query.into(),
+            count: 2,
+            scan_limit: None,
+            is_by_id: false,
+        };
         best(&Connection::open(file.path()).unwrap(), &request)
             .unwrap()
             .iter()

@@ -14,6 +14,7 @@ use super::{Definition, Grant, Tools};
 use crate::catalog::{Effect, KindId, is_foreign_tool};
 use crate::graph::{Graph, Initial, Node, Openness};
 use crate::machine::Stop;
+use crate::nodes::model::is_vector_store;
 use crate::nodes::python::PythonRequest;
 use crate::runtime::world::Call;
 use crate::sources::{Disk, Sources};
@@ -143,10 +144,8 @@ impl Tools {
     /// What `node` needs Python for.
     pub(super) fn python_uses<'a>(&self, node: &'a Node) -> Vec<Use<'a>> {
         let config = &node.config;
-        let has_lance =
-            config.get("stores").items().iter().any(|it| it.get("provider").as_str() == Some("lancedb"));
         let library = match node.kind.id {
-            KindId::Rag if has_lance => Some("lancedb"),
+            KindId::Rag if config.get("stores").items().iter().any(is_vector_store) => Some("lancedb"),
             KindId::Tool if config.get("static").get("engine").value() == "duckdb".into() => Some("duckdb"),
             KindId::Ml => {
                 config.get("runtime").as_str().map(|it| if it == "onnx" { "onnxruntime" } else { it })
