@@ -8,7 +8,7 @@ use std::io;
 use std::path::Path;
 
 pub use process_group::{ProcessGroup, exit_code};
-pub use session::{allow_many_files, detach};
+pub use session::{allow_many_files, detach, outlast_terminal};
 
 /// Opens a file for appending. If it is new, it and its new folders are for their owner only.
 pub fn open_private(path: &Path) -> io::Result<File> {

@@ -265,6 +265,12 @@ fn the_next_command_is_spelt_for_the_folder_that_the_user_is_in() {
 }
 
 #[test]
+fn the_next_command_repeats_the_permissions() {
+    let project = Project::new(&[("w.yaml", "name: w\nsteps: [{id: a, type: approval_gate}]")]);
+    project.run("run w.yaml --allow exec --trust").exits(3).says(" --allow exec --trust --approve");
+}
+
+#[test]
 fn a_fork_calls_out_only_when_told_to() {
     let project = Project::new(&[("w.yaml", CHAIN), ("m.yaml", "node_output_overrides: {a: other}")]);
     let server = ModelServer::new([on("then other").say("new"), on("").say("old")]);

@@ -3,12 +3,10 @@
 use std::io::{IsTerminal, stderr, stdin};
 use std::path::Path;
 
-use anyhow::{Error, Result, bail};
-use starpath_engine::graph::Graph;
+use anyhow::{Error, Result, ensure};
 use starpath_engine::runtime::world::tools::{Grant, Need, Project, Tools};
 use starpath_engine::sources::{Disk, Sources};
 
-use super::graph::disk;
 use crate::output::inert;
 
 #[derive(clap::Args, Clone, Default)]
@@ -33,55 +31,47 @@ pub(crate) struct TrustArgs {
 }
 
 impl PermissionArgs {
-    /// Refuses, before its first step, a graph that needs more than it is allowed.
-    pub(crate) fn tools(&self, graph: &Graph) -> Result<Tools> {
-        let mut tools = self.tools_in(graph.source.folder())?;
-        let needs = tools.needs(graph).map_err(Error::msg)?;
-        self.obtain(&mut tools, needs)?;
-        Ok(tools)
+    /// The tools of the project that `folder` is in, for a run that works in the folder of `disk`.
+    pub(super) fn tools(&self, disk: &Disk, folder: &Path) -> Result<Tools> {
+        self.trust.tools(disk, folder, self.allow.clone())
     }
 
-    /// The tools of the project that `folder` is in.
-    pub(crate) fn tools_in(&self, folder: &Path) -> Result<Tools> {
-        self.trust.tools(folder, self.allow.clone())
+    /// As they were given, each with a space before it.
+    pub(super) fn flags(&self) -> String {
+        let flags = self.allow.iter().map(Grant::flag).chain(self.trust.trust.then(|| "--trust".to_owned()));
+        flags.map(|flag| format!(" {flag}")).collect()
     }
 
-    /// The same, for a run that works in `working_dir`.
-    pub(crate) fn tools_at(&self, working_dir: &Path, folder: &Path) -> Result<Tools> {
-        self.trust.tools_on(&Disk::new(working_dir.into()), folder, self.allow.clone())
-    }
-
-    pub(crate) fn is_given(&self) -> bool {
-        !self.allow.is_empty() || self.trust.trust
-    }
-
-    /// Asks on a terminal for each need that is not allowed, and fails naming the flags for what remains.
+    /// Asks on a terminal for each need that is not allowed, now or during the run. Fails naming the flags for
+    /// those that remain.
     pub(super) fn obtain(&self, tools: &mut Tools, needs: Vec<Need>) -> Result<()> {
         let can_ask = !self.never_asks && stdin().is_terminal() && stderr().is_terminal();
         let unmet = tools.unmet(needs);
         for (asked, need) in unmet.iter().enumerate() {
-            if !(can_ask && confirm(need)?) {
-                bail!(tools.refusal(&unmet[asked..]));
-            }
+            ensure!(can_ask && confirm(need), tools.refusal(&unmet[asked..]));
             tools.allow(need.grant.clone());
+        }
+        if can_ask {
+            tools.ask_with(confirm);
         }
         Ok(())
     }
 }
 
 impl TrustArgs {
-    pub(crate) fn tools(self, folder: &Path, grants: Vec<Grant>) -> Result<Tools> {
-        self.tools_on(&disk()?, folder, grants)
-    }
-
-    fn tools_on(self, disk: &Disk, folder: &Path, grants: Vec<Grant>) -> Result<Tools> {
+    pub(crate) fn tools(self, disk: &Disk, folder: &Path, grants: Vec<Grant>) -> Result<Tools> {
         let mut project = Project::find(disk, folder).map_err(Error::msg)?;
         project.is_trusted |= self.trust;
         Tools::new(disk.working_dir(), project, grants).map_err(Error::msg)
     }
 }
 
-fn confirm(Need { grant, reason }: &Need) -> Result<bool> {
+fn confirm(Need { grant, reason }: &Need) -> bool {
     let prompt = inert(&format!("Allow {grant} for this run? ({reason})"));
-    Ok(dialoguer::Confirm::new().with_prompt(prompt).default(false).wait_for_newline(true).interact()?)
+    dialoguer::Confirm::new()
+        .with_prompt(prompt)
+        .default(false)
+        .wait_for_newline(true)
+        .interact()
+        .unwrap_or(false)
 }

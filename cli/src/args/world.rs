@@ -8,9 +8,12 @@ use starpath_engine::graph::Graph;
 use starpath_engine::runtime::Program;
 use starpath_engine::runtime::world::models::LOCAL;
 use starpath_engine::runtime::world::recording::{PlaybackOptions, ToolMode};
+use starpath_engine::runtime::world::tools::Grant;
 use starpath_engine::runtime::world::{World, WorldOptions};
+use starpath_engine::sources::{Disk, Sources};
 use starpath_engine::value::Str;
 
+use super::disk;
 use super::permissions::PermissionArgs;
 use super::place::refuse_on_server;
 use super::recording::{RecordArgs, absolute};
@@ -79,20 +82,24 @@ impl WorldArgs {
 
     /// As [`world`](Self::world), with `stored` for what the flags leave open.
     pub(crate) fn resumed(&self, graph: &Graph, stored: WorldOptions) -> Result<World> {
-        build(self.options()?.or(stored), graph, &self.permissions)
+        build(self.options()?.or(stored), graph, &disk()?, &self.permissions)
     }
 
     /// As [`resumed`](Self::resumed), but it asks nobody, and works in the folder where `program` was loaded.
     pub(crate) fn unattended(&self, program: &Program, stored: WorldOptions) -> Result<World> {
-        let (graph, options) = (&*program.graph, self.options()?.or(stored));
-        let tools = self.permissions.tools_at(&program.sources.working_dir, graph.source.folder())?;
-        let mut needs =
-            if options.runs_tools() { tools.needs(graph).map_err(Error::msg)? } else { Vec::new() };
-        let world = World::new(options, graph, tools).map_err(Error::msg)?;
-        needs.extend(world.needs(graph).map_err(Error::msg)?);
-        let unmet = world.tools.unmet(needs);
-        ensure!(unmet.is_empty(), world.tools.refusal(&unmet));
-        Ok(world)
+        let disk = Disk::new(program.sources.working_dir.clone());
+        build(self.options()?.or(stored), &program.graph, &disk, &self.asking(false).permissions)
+    }
+
+    /// Whether a graph in the working directory may start programs.
+    pub(crate) fn allows_exec(&self) -> Result<bool> {
+        let disk = disk()?;
+        Ok(self.permissions.tools(&disk, disk.working_dir())?.allows(&Grant::Exec))
+    }
+
+    /// What a later command must repeat, since permissions are not stored.
+    pub(crate) fn permission_flags(&self) -> String {
+        self.permissions.flags()
     }
 
     pub(crate) fn records(&self) -> Result<bool> {
@@ -101,13 +108,13 @@ impl WorldArgs {
 
     /// A server's operator decides on models and permissions.
     pub(crate) fn refuse_on_server(&self) -> Result<()> {
-        let (models, permissions) = (self.is_given()?, self.permissions.is_given());
+        let (models, permissions) = (self.is_given()?, !self.permission_flags().is_empty());
         refuse_on_server(&[("a flag for models or recordings", models), ("--allow or --trust", permissions)])
     }
 
     /// Whether any of these flags is given, those about permissions included.
     pub(crate) fn has_any(&self) -> Result<bool> {
-        Ok(self.is_given()? || self.permissions.is_given())
+        Ok(self.is_given()? || !self.permission_flags().is_empty())
     }
 
     /// Whether any flag about models or recordings is given.
@@ -134,15 +141,17 @@ impl WorldArgs {
     }
 }
 
-pub(crate) fn build(options: WorldOptions, graph: &Graph, permissions: &PermissionArgs) -> Result<World> {
-    let tools = if options.runs_tools() {
-        permissions.tools(graph)
-    } else {
-        permissions.tools_in(graph.source.folder())
-    };
-    let mut world = World::new(options, graph, tools?).map_err(Error::msg)?;
-    let needs = world.needs(graph).map_err(Error::msg)?;
-    permissions.obtain(&mut world.tools, needs)?;
+pub(crate) fn build(
+    options: WorldOptions,
+    graph: &Graph,
+    disk: &Disk,
+    permissions: &PermissionArgs,
+) -> Result<World> {
+    let tools = permissions.tools(disk, graph.source.folder())?;
+    let mut world = World::new(options, graph, tools).map_err(Error::msg)?;
+    for needs in [world.tool_needs(graph), world.model_needs(graph)] {
+        permissions.obtain(&mut world.tools, needs.map_err(Error::msg)?)?;
+    }
     Ok(world)
 }
 

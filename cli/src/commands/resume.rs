@@ -61,7 +61,8 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
 }
 
 pub(super) fn carry_on(args: Args, needs_answer: bool) -> Result<Exit> {
-    let (place, reply, view) = (args.place.resolve()?, args.answer.reply()?, args.view.clone().open()?);
+    let (place, reply, mut view) = (args.place.resolve()?, args.answer.reply()?, args.view.clone().open()?);
+    view.permissions = args.world.permission_flags();
     match place {
         Place::Local(store) => {
             let (store, run) = store.find(&args.run_id).map_err(|error| match error.downcast_ref() {

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, anyhow, bail};
 use serde_json::json;
 use starpath_engine::graph::Graph;
-use starpath_engine::limits;
 use starpath_engine::runtime::world::World;
 use starpath_engine::runtime::{Execution, Program, Report, Start};
+use starpath_engine::sources::is_yaml;
 use starpath_engine::value::{Map, Type};
+use starpath_engine::{limits, platform};
 
 use super::{block_on, simulate};
 use crate::args::place::refuse_on_server;
@@ -106,6 +107,7 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
 impl Args {
     fn here(self, path: Option<&Path>, store: &StoreArgs) -> Result<Exit> {
         let (mut view, mut viewer) = (self.view.open()?, None);
+        view.permissions = self.world.permission_flags();
         let flags = self.world.asking(view.can_ask());
         let program = path.map_or_else(|| self.task.program(&flags), args::load)?;
         require_runnable(&program.graph, self.no_check)?;
@@ -126,6 +128,9 @@ impl Args {
             } else if self.open {
                 execution.commit()?;
                 viewer = Some(Viewer::open(store.path(), &execution.record().run_id, self.world)?);
+            }
+            if path.is_none() && view.can_ask() {
+                platform::outlast_terminal()?;
             }
             follow(Local::new(execution, &world), &view).await
         })?;
@@ -199,10 +204,4 @@ async fn begin(
     world.describe(&program.graph, &mut start.setup);
     start.keys = world.keys();
     Ok(Execution::start(store.create()?, program, start)?)
-}
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
-    })
 }

@@ -53,7 +53,8 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
 
 /// Asks the project's MCP servers for their tools, and keeps the answer for `check` and the editor.
 fn list_and_save(trust: TrustArgs) -> Result<Vec<catalog::Definition>> {
-    let tools = trust.tools(disk()?.working_dir(), Vec::new())?;
+    let disk = disk()?;
+    let tools = trust.tools(&disk, disk.working_dir(), Vec::new())?;
     let served = block_on(async { tools.served().await.map_err(Error::msg) })?;
     if !served.is_empty() {
         let path = tools.project().root().join(LISTING_FILE);

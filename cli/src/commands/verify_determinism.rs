@@ -55,7 +55,7 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     args::require_loadable(&program.graph)?;
     let inputs = args.inputs.read(&program.graph.state)?;
     let options = playback(args.recording, args.tools, PlaybackOptions::default());
-    let world = || world::build(options.clone(), &program.graph, &args.permissions);
+    let world = || world::build(options.clone(), &program.graph, &args::disk()?, &args.permissions);
     let first_world = world()?;
     let first = replay(&program, &inputs, &first_world)?;
     if let Some(path) = &args.events_out {

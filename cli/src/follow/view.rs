@@ -91,6 +91,8 @@ pub(crate) enum Home<'a> {
 pub(crate) struct View {
     /// Whether nobody reads along, so that nothing is lost by waiting for a question to time out.
     pub(crate) is_detached: bool,
+    /// The flags that a command must repeat to carry the run on, each with a space before it.
+    pub(crate) permissions: String,
     args: ViewArgs,
     log: Option<Log>,
     seen: Mutex<Seen>,
@@ -118,6 +120,7 @@ impl ViewArgs {
             args: self,
             seen: seen.into(),
             is_detached: false,
+            permissions: String::new(),
         })
     }
 }
@@ -158,7 +161,7 @@ impl View {
 
     /// Says how the run stands and how to go on. The summary leaves out the fields that are as in `defaults`.
     pub(crate) fn conclude(&self, report: &Report, defaults: &Map, home: Home) -> Result<()> {
-        advise(&report.run, home);
+        advise(&report.run, home, &self.permissions);
         let (tally, run) = (&self.seen().tally, &report.run);
         if self.args.summary_json {
             let store = match home {
@@ -210,7 +213,7 @@ impl Home<'_> {
     }
 }
 
-fn advise(run: &Run, home: Home) {
+fn advise(run: &Run, home: Home, permissions: &str) {
     let place = home.flag();
     let hint = |what: &str, command: &str, rest: &str| {
         output::note(style::faint(format!("{what}: starpath {command} {}{place}{rest}", run.run_id)));
@@ -221,9 +224,9 @@ fn advise(run: &Run, home: Home) {
     }
     if let Some(pending) = &run.pending {
         output::note_part(prompt::heading(pending, run.deadline));
-        hint("to answer", "respond", &prompt::flags(&pending.question));
+        hint("to answer", "respond", &format!("{permissions}{}", prompt::flags(&pending.question)));
     } else if matches!(run.status, Status::Failed | Status::Interrupted) {
-        hint("to go on from here", "resume", "");
+        hint("to go on from here", "resume", permissions);
     } else if run.status == Status::Running {
         hint("it goes on; to follow it again", "attach", "");
     }

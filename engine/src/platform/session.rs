@@ -17,6 +17,14 @@ pub fn detach(_log: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// From now on the process goes on when its terminal is closed.
+pub fn outlast_terminal() -> io::Result<()> {
+    // The handler stays when its stream is dropped.
+    #[cfg(unix)]
+    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).map(drop)?;
+    Ok(())
+}
+
 /// Lifts the limit on open files as far as is allowed. The usual 1,024 is too few for a server.
 pub fn allow_many_files() {
     #[cfg(unix)]

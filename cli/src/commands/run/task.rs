@@ -6,7 +6,6 @@ use anyhow::{Context, Result, bail, ensure};
 use starpath_engine::catalog::VERDICT;
 use starpath_engine::graph::StateSchema;
 use starpath_engine::machine::Status;
-use starpath_engine::runtime::world::tools::Grant;
 use starpath_engine::runtime::{Program, Report};
 use starpath_engine::sources::{Snapshot, Sources};
 use starpath_engine::value::{Map, Value};
@@ -15,7 +14,7 @@ use crate::args::graph::{disk, load};
 use crate::args::inputs::expand;
 use crate::args::world::WorldArgs;
 use crate::exit::{Exit, Failure};
-use crate::output::{self, inert, style};
+use crate::output;
 
 const AGENT: &str = include_str!("agent.yaml");
 const UNTIL_PASS: &str = include_str!("until-pass.yaml");
@@ -81,7 +80,8 @@ impl TaskArgs {
     /// The graph that does the task.
     pub(super) fn program(&self, flags: &WorldArgs) -> Result<Program> {
         match self.pipeline.as_deref() {
-            None => agent(flags),
+            None if flags.allows_exec()? => shipped(AGENT),
+            None => shipped(&AGENT.replace(", std.shell]", "]")),
             Some("until-pass") if self.test_command.is_none() => bail!("`until-pass` needs a --test-command"),
             Some("until-pass") => shipped(UNTIL_PASS),
             Some(name) => {
@@ -123,18 +123,11 @@ impl TaskArgs {
         };
         match why {
             Some(why) if self.require_verdict => return Err(Failure(why).into()),
-            Some(why) => output::note(format_args!("{} {}", style::strong("warning:"), inert(&why))),
+            Some(why) => output::warn(why),
             None => {}
         }
         Ok(report.run.status.into())
     }
-}
-
-/// The model is offered a shell only if it would be allowed to use it.
-fn agent(flags: &WorldArgs) -> Result<Program> {
-    let files_only = shipped(&AGENT.replace(", std.shell]", "]"))?;
-    let may_exec = flags.world(&files_only.graph)?.tools.require(&Grant::Exec).is_ok();
-    if may_exec { shipped(AGENT) } else { Ok(files_only) }
 }
 
 /// A graph that is loaded as if it were in the working directory, so that the settings there apply.

@@ -20,7 +20,7 @@ use crate::nodes::{Request, Site};
 use crate::store::Usage;
 use crate::value::{Str, Value};
 use models::{Budget, Meter, Models};
-use recording::{Playback, Recording};
+use recording::{Playback, PlaybackOptions, Recording};
 use tools::{Need, Tools};
 
 /// What one run may use. Making it opens no connection.
@@ -67,12 +67,18 @@ impl World {
         })
     }
 
-    /// The permissions that the models and stores of `graph` need. Fails if a model is not configured.
-    pub fn needs(&self, graph: &Graph) -> Result<Vec<Need>, String> {
-        let is_offline = self.options.playback.as_ref().is_some_and(|playback| !playback.has_cut());
-        let models = if is_offline { Vec::new() } else { self.models.needs(graph, self.budget)? };
-        let documents = if self.options.runs_tools() { documents::needs(graph) } else { Vec::new() };
-        Ok(models.into_iter().chain(documents).collect())
+    /// The permissions that the tools and stores of `graph` are sure to need. Fails if a tool is not set up.
+    pub fn tool_needs(&self, graph: &Graph) -> Result<Vec<Need>, String> {
+        if !self.options.runs_tools() {
+            return Ok(Vec::new());
+        }
+        Ok([self.tools.needs(graph)?, documents::needs(graph)].concat())
+    }
+
+    /// The same for its models.
+    pub fn model_needs(&self, graph: &Graph) -> Result<Vec<Need>, String> {
+        let calls_models = self.options.playback.as_ref().is_none_or(PlaybackOptions::has_cut);
+        if calls_models { self.models.needs(graph, self.budget) } else { Ok(Vec::new()) }
     }
 
     /// Notes in a run's setup what executing it again, and searching for it, need to know.

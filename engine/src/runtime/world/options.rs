@@ -44,7 +44,7 @@ impl WorldOptions {
     }
 
     /// Whether tools are really run as a rule, and not served from a recording.
-    pub fn runs_tools(&self) -> bool {
+    pub(super) fn runs_tools(&self) -> bool {
         self.playback
             .as_ref()
             .is_none_or(|it| it.has_cut() || matches!(it.tools, ToolMode::Live | ToolMode::Verify))

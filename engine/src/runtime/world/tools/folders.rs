@@ -55,7 +55,7 @@ fn walk(
 ) -> Result<impl Iterator<Item = PathBuf>, String> {
     let glob =
         GlobBuilder::new(pattern).literal_separator(true).build().map_err(|error| error.to_string())?;
-    let (glob, guard) = (glob.compile_matcher(), guard.clone());
+    let (glob, guard) = (glob.compile_matcher(), guard.unasking());
     let entries = WalkBuilder::new(folder)
         .standard_filters(obeys_git)
         .hidden(false)

@@ -34,9 +34,8 @@ use arguments::Arguments;
 pub use artifact::Artifact;
 use http::{Network, Request};
 use mcp::Servers;
-pub use needs::Need;
 use permissions::{Access, Permissions};
-pub use permissions::{Grant, Project, TrustStore};
+pub use permissions::{Grant, Need, Project, TrustStore};
 pub use python::ModelServer;
 use python::Python;
 
@@ -72,27 +71,36 @@ impl Tools {
         self.permissions.allow(grant);
     }
 
+    pub fn allows(&self, grant: &Grant) -> bool {
+        self.permissions.covers(grant)
+    }
+
+    /// From now on, what is not allowed is put to `ask` before it is refused. The run stands still meanwhile.
+    pub fn ask_with(&mut self, ask: fn(&Need) -> bool) {
+        self.permissions.ask = Some(ask);
+    }
+
     /// Fails, naming the flag, unless `grant` is allowed.
-    pub fn require(&self, grant: &Grant) -> Result<(), String> {
+    pub(super) fn require(&self, grant: &Grant) -> Result<(), String> {
         self.permissions.require(grant)
     }
 
     /// A client for an address that a graph chose. It connects to what was checked here, and follows no redirect.
-    pub async fn client_for(&self, url: &Url) -> Result<&Client, String> {
+    pub(super) async fn client_for(&self, url: &Url) -> Result<&Client, String> {
         self.network.client_for(&self.permissions, url).await
     }
 
     /// Where `path` leads, if it may be read. It need not exist.
-    pub fn readable(&self, call: Call, path: &str) -> Result<PathBuf, String> {
+    pub(super) fn readable(&self, call: Call, path: &str) -> Result<PathBuf, String> {
         self.permissions.guard(call).path(path, Access::Read)
     }
 
-    pub fn read_file(&self, call: Call, path: &str, limit: usize) -> Result<Vec<u8>, String> {
+    pub(super) fn read_file(&self, call: Call, path: &str, limit: usize) -> Result<Vec<u8>, String> {
         files::read_whole(&self.permissions.guard(call), path, limit)
     }
 
     /// The bytes at `url`, and their media type if the server names one.
-    pub async fn download(
+    pub(super) async fn download(
         &self,
         call: Call<'_>,
         url: &str,
@@ -105,7 +113,7 @@ impl Tools {
     }
 
     /// What a model is told about a tool.
-    pub async fn definition(&self, name: &str) -> Result<Definition, String> {
+    pub(super) async fn definition(&self, name: &str) -> Result<Definition, String> {
         match builtin_tool(name) {
             Some(tool) => Ok(tool.definition()),
             None if self.servers.serves(name) => self.servers.definition(&self.project, name).await,

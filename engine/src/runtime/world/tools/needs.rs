@@ -4,21 +4,14 @@ use reqwest::Url;
 
 use super::permissions::Permissions;
 use super::search::SearchService;
-use super::{Grant, Tools};
+use super::{Grant, Need, Tools};
 use crate::catalog::{KindId, Reach, ToolId, find_tool};
 use crate::graph::{Graph, Node};
 use crate::shape::{Data, Role, Setting};
 
-#[derive(Clone, Debug)]
-pub struct Need {
-    pub grant: Grant,
-    /// A clause that names the node, such as "`build` runs `std.shell`".
-    pub reason: String,
-}
-
 impl Tools {
     /// What the tools and the Python of `graph` must be allowed. Fails for a tool that is not set up.
-    pub fn needs(&self, graph: &Graph) -> Result<Vec<Need>, String> {
+    pub(crate) fn needs(&self, graph: &Graph) -> Result<Vec<Need>, String> {
         let mut needs = Vec::new();
         for (graph, node) in runnable_nodes(graph) {
             let wanted = self.wanted_by(graph, node)?.into_iter();

@@ -22,6 +22,13 @@ pub enum Grant {
     Env(String),
 }
 
+#[derive(Clone, Debug)]
+pub struct Need {
+    pub grant: Grant,
+    /// A clause that names the node, such as "`build` runs `std.shell`".
+    pub reason: String,
+}
+
 impl Grant {
     /// Reaching the host and port of `url`.
     pub fn host(url: &Url) -> Self {

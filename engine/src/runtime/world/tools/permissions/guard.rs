@@ -34,13 +34,17 @@ impl Permissions {
         }
     }
 
-    /// Those of the addresses behind `url` that may be reached. If there were some and none is left, the refusal.
+    /// Those of the addresses behind `url` that may be reached. If none of them is public, the name needs a grant.
     pub(crate) fn reachable(&self, url: &Url, found: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, String> {
         let host = Grant::host(url);
         let is_allowed =
             |address: &SocketAddr| self.grants(&host) || self.covers(&Grant::Host((*address).into()));
         let allowed: Vec<_> = found.iter().copied().filter(is_allowed).collect();
-        if allowed.is_empty() && !found.is_empty() { Err(self.refusal(&host)) } else { Ok(allowed) }
+        if allowed.is_empty() && !found.is_empty() {
+            self.ask_for(&host).map(|()| found)
+        } else {
+            Ok(allowed)
+        }
     }
 }
 
@@ -54,15 +58,21 @@ impl Guard {
         self
     }
 
+    /// The same checks, but the operator is not asked for what fails them.
+    pub(crate) fn unasking(&self) -> Self {
+        let mut guard = self.clone();
+        guard.permissions.ask = None;
+        guard
+    }
+
     /// Where `path` leads, if it may be used in this way.
     pub(crate) fn path(&self, path: impl AsRef<Path>, access: Access) -> Result<PathBuf, String> {
         let (path, real) = (path.as_ref(), self.permissions.real(path.as_ref()));
-        self.permissions.require(&Grant::Path(path.into()))?;
         self.sandboxes.iter().try_for_each(|sandbox| sandbox.path(&self.permissions, &real, access))?;
         if access == Access::Write && (is_settings(path) || self.is_starpaths_own(&real)) {
             return Err(format!("{} belongs to starpath, and no tool may write it", path.display()));
         }
-        Ok(real)
+        self.permissions.require(&Grant::Path(path.into())).map(|()| real)
     }
 
     pub(crate) fn file_size(&self, bytes: u64) -> Result<(), String> {
@@ -105,18 +115,38 @@ fn is_settings(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SETTINGS_FILE))
 }
 
-#[test]
-fn a_name_is_judged_by_the_addresses_behind_it() {
-    let url = Url::parse("http://wiki.example/").unwrap();
-    let (public, private) = ("1.1.1.1:80".parse().unwrap(), "10.0.0.5:80".parse().unwrap());
-    let with =
-        |grants: &[&str]| Permissions::new(Path::new("/"), grants.iter().map(|it| it.parse().unwrap()));
-    assert_eq!(with(&[]).reachable(&url, vec![private, public]), Ok(vec![public]));
-    assert_eq!(
-        with(&[]).reachable(&url, vec![private]).unwrap_err(),
-        "wiki.example:80 is not a public host; to allow it, pass `--allow host=wiki.example:80`"
-    );
-    for grant in ["host=wiki.example", "host=10.0.0.5"] {
-        assert_eq!(with(&[grant]).reachable(&url, vec![private]), Ok(vec![private]));
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn a_name_is_judged_by_the_addresses_behind_it() {
+        let url = Url::parse("http://wiki.example/").unwrap();
+        let (public, private) = ("1.1.1.1:80".parse().unwrap(), "10.0.0.5:80".parse().unwrap());
+        let with =
+            |grants: &[&str]| Permissions::new(Path::new("/"), grants.iter().map(|it| it.parse().unwrap()));
+        assert_eq!(with(&[]).reachable(&url, vec![private, public]), Ok(vec![public]));
+        assert_eq!(
+            with(&[]).reachable(&url, vec![private]).unwrap_err(),
+            "wiki.example:80 is not a public host; to allow it, pass `--allow host=wiki.example:80`"
+        );
+        for grant in ["host=wiki.example", "host=10.0.0.5"] {
+            assert_eq!(with(&[grant]).reachable(&url, vec![private]), Ok(vec![private]));
+        }
+    }
+
+    #[test]
+    fn the_operator_is_asked_once_and_a_yes_holds_for_the_run() {
+        static ASKED: AtomicUsize = AtomicUsize::new(0);
+        let mut permissions = Permissions::new(Path::new("/project"), []);
+        permissions.ask = Some(|need| {
+            ASKED.fetch_add(1, Ordering::Relaxed);
+            need.grant.to_string() == "path=/data"
+        });
+        let allowed = ["../data", "/data/a.txt", ".env", ".env"]
+            .map(|path| permissions.clone().require(&Grant::Path(path.into())).is_ok());
+        assert_eq!((allowed, ASKED.load(Ordering::Relaxed)), ([true, true, false, false], 2));
     }
 }

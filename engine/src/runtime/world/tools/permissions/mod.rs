@@ -7,8 +7,9 @@ mod sandbox;
 mod trust;
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use grant::Grant;
+pub use grant::{Grant, Need};
 pub(super) use guard::{Access, Guard};
 pub use trust::{Project, TrustStore};
 
@@ -20,11 +21,15 @@ const LINKS: usize = 40;
 pub(super) struct Permissions {
     working_dir: PathBuf,
     grants: Vec<Grant>,
+    /// Puts a need that turns up during the run to the operator.
+    pub(super) ask: Option<fn(&Need) -> bool>,
+    /// What came of that, for all calls of the run.
+    answers: Arc<Mutex<Vec<(Grant, bool)>>>,
 }
 
 impl Permissions {
     pub(super) fn new(working_dir: &Path, grants: impl IntoIterator<Item = Grant>) -> Self {
-        let mut permissions = Self { working_dir: real_path(working_dir), grants: Vec::new() };
+        let mut permissions = Self { working_dir: real_path(working_dir), ..Self::default() };
         grants.into_iter().for_each(|grant| permissions.allow(grant));
         permissions
     }
@@ -59,20 +64,40 @@ impl Permissions {
     }
 
     pub(super) fn require(&self, wanted: &Grant) -> Result<(), String> {
-        if self.covers(wanted) { Ok(()) } else { Err(self.refusal(wanted)) }
+        if self.covers(wanted) { Ok(()) } else { self.ask_for(wanted) }
+    }
+
+    /// Asks at most once for the same thing, and fails naming the flag unless the answer is yes.
+    fn ask_for(&self, wanted: &Grant) -> Result<(), String> {
+        let need = Need { grant: self.plain(wanted), reason: self.objection(wanted) };
+        let wanted = self.resolved(wanted.clone());
+        if let Some(ask) = self.ask.filter(|_| self.answers().iter().all(|(asked, _)| *asked != wanted)) {
+            let is_allowed = ask(&need);
+            self.answers().push((wanted, is_allowed));
+            if is_allowed {
+                return Ok(());
+            }
+        }
+        Err(format!("{}; to allow it, pass `{}`", need.reason, need.grant.flag()))
+    }
+
+    fn answers(&self) -> MutexGuard<'_, Vec<(Grant, bool)>> {
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether the operator has allowed `wanted` in so many words.
     fn grants(&self, wanted: &Grant) -> bool {
-        self.grants.iter().any(|given| match (given, wanted) {
+        let answers = self.answers();
+        let allowed_later = answers.iter().filter_map(|(grant, is_allowed)| is_allowed.then_some(grant));
+        self.grants.iter().chain(allowed_later).any(|given| match (given, wanted) {
             (Grant::Path(given), Grant::Path(wanted)) => wanted.starts_with(given),
             (Grant::Host(given), Grant::Host(wanted)) => given.covers(wanted),
             _ => given == wanted,
         })
     }
 
-    fn refusal(&self, wanted: &Grant) -> String {
-        let what = match wanted {
+    fn objection(&self, wanted: &Grant) -> String {
+        match wanted {
             Grant::Exec => "starting a program is not allowed".to_owned(),
             Grant::Path(path) if self.real(path).starts_with(&self.working_dir) => {
                 format!("{} is a hidden path", path.display())
@@ -80,8 +105,7 @@ impl Permissions {
             Grant::Path(path) => format!("{} leads out of the working directory", path.display()),
             Grant::Host(host) => format!("{host} is not a public host"),
             Grant::Env(name) => format!("the variable {name} may not be handed out"),
-        };
-        format!("{what}; to allow it, pass `{}`", self.plain(wanted).flag())
+        }
     }
 
     /// The grant as a person would give it: a path by where it leads, from the working directory.

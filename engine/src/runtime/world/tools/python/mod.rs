@@ -45,7 +45,7 @@ pub(super) enum Use<'a> {
 }
 
 impl Tools {
-    pub fn lend_model(&mut self, server: ModelServer) {
+    pub(crate) fn lend_model(&mut self, server: ModelServer) {
         self.python.model = Some(server);
     }
 
