@@ -7,25 +7,33 @@ use starpath_engine::value::{Map, Type, Value};
 
 #[derive(clap::Args, Clone, Default)]
 pub(crate) struct Inputs {
-    /// Give a state field its first value, converted to the field's type
-    #[arg(short = 'i', long = "inputs", short_alias = 's', aliases = ["input", "state"], value_name = "KEY=VALUE", value_parser = pair)]
-    literal: Vec<(String, String)>,
+    #[command(flatten)]
+    literal: LiteralInputs,
 
     /// The same, but `@FILE` reads a file, `@-` reads stdin, and JSON suits a field with no type
     #[arg(long = "arg", value_name = "KEY=VALUE", value_parser = pair)]
     loose: Vec<(String, String)>,
 }
 
-impl Inputs {
-    /// Only `-i`, for commands whose `--arg` is part of an answer.
-    pub(crate) fn literal(literal: Vec<(String, String)>) -> Self {
-        Self { literal, loose: Vec::new() }
-    }
+/// Only `-i`, for commands whose `--arg` is part of an answer.
+#[derive(clap::Args, Clone, Default)]
+pub(crate) struct LiteralInputs {
+    /// Give a state field its first value, converted to the field's type. A stored run takes only redacted ones
+    #[arg(short = 'i', long, short_alias = 's', aliases = ["input", "state"], value_name = "KEY=VALUE", value_parser = pair)]
+    inputs: Vec<(String, String)>,
+}
 
+impl LiteralInputs {
+    /// With text not yet read as its field's type.
+    pub(crate) fn unread(&self) -> Map {
+        self.inputs.iter().map(|(name, text)| (name.into(), text.as_str().into())).collect()
+    }
+}
+
+impl Inputs {
     /// With text not yet read as its field's type. `is_untyped` tells the fields that have none.
     pub(crate) fn unread(&self, is_untyped: impl Fn(&str) -> bool) -> Result<Map> {
-        let mut inputs: Map =
-            self.literal.iter().map(|(name, text)| (name.into(), text.as_str().into())).collect();
+        let mut inputs = self.literal.unread();
         for (name, written) in &self.loose {
             let text = expand(written)?;
             let json = Value::from_json(&text).ok().filter(|_| is_untyped(name));
@@ -64,7 +72,7 @@ pub(crate) fn expand(written: &str) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-pub(crate) fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
     pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
 }

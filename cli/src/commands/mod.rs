@@ -24,7 +24,6 @@ mod pack;
 mod preview;
 mod prune;
 mod replay;
-mod replay_recording;
 mod respond;
 mod resume;
 mod run;

@@ -1,4 +1,7 @@
+mod recorded;
+
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value as Json, json};
@@ -6,10 +9,10 @@ use starpath_engine::machine::Step;
 use starpath_engine::platform;
 use starpath_engine::runtime::world::WorldOptions;
 use starpath_engine::runtime::{Difference, Divergence, Execution, Mutation, Program, Report, stored_trace};
-use starpath_engine::store::Run;
+use starpath_engine::store::{Run, Store};
 use starpath_engine::value::Value;
 
-use super::{block_on, replay_recording};
+use super::block_on;
 use crate::args::world::WorldArgs;
 use crate::args::{self, Inputs, StoreArgs, mutation, recording};
 use crate::exit::Exit;
@@ -57,19 +60,13 @@ pub(crate) struct Args {
     world: WorldArgs,
 
     #[command(flatten)]
-    recording: replay_recording::Args,
+    recording: recorded::Args,
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit> {
     if args.recording.is_given() {
-        return replay_recording::execute(
-            args.recording,
-            args.target.as_ref(),
-            &args.inputs,
-            &args.world,
-            &args.store,
-            args.json,
-        );
+        let Args { recording, target, inputs, world, store, json, .. } = args;
+        return recorded::execute(recording, target.as_ref(), &inputs, &world, &store, json);
     }
     ensure!(!Path::new(&args.target).is_file(), "to replay a graph, name its recording with -r FILE");
     ensure!(
@@ -78,54 +75,67 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     );
     let (store, parent) = args.store.find(&args.target)?;
     let mutation = args.mutation.as_deref().map(mutation::read).transpose()?.unwrap_or_default();
-    let is_changed = args.graph.is_some() || mutation != Mutation::default();
-    let program = match &args.graph {
-        Some(path) => args::load(path)?,
-        None => Program::restored(&store, &parent)?,
-    };
-    args::require_loadable(&program.graph)?;
-
-    let mut fork = Execution::fork(&store, &parent, store.clone(), program, args.from_step, mutation)?;
-    fork.give_again(args.inputs.read(&fork.program.graph.state)?)?;
-    if args.live {
-        fork.require_secrets()?;
-    }
-    let stored = WorldOptions { record: None, ..WorldOptions::stored(&fork.setup.world) };
-    let world = args.live.then(|| args.world.resumed(&fork.program.graph, stored.clone())).transpose()?;
-    fork.setup.world = Value::from_serialize(&stored);
-    world.iter().for_each(|world| world.describe(&fork.program.graph, &mut fork.setup));
-    let report = block_on(async { Ok(fork.run(world.as_ref(), &|_| {}, platform::interrupted()).await?) })?;
-
-    recording::save(world.as_ref().and_then(|world| world.options.record.as_ref()), &store, &report.run)?;
-
-    let (was, is) = (stored_trace(&store, &parent)?, stored_trace(&store, &report.run)?);
-    let compared = if parent.was_cut_short() { was.steps.len().min(is.steps.len()) } else { is.steps.len() };
-    let divergence = Divergence::first(&was.steps, &is.steps[..compared]);
-    output::note(
-        divergence.as_ref().map_or_else(|| format!("same path: {}", count(compared, "step")), describe),
-    );
-    if let (Some(_), Some(name)) = (&divergence, fork.missing_inputs().next()) {
+    let may_diverge = args.live || args.graph.is_some() || mutation != Mutation::default();
+    let mut fork = args.fork(&store, &parent, mutation)?;
+    let report = args.run(&mut fork)?;
+    let has_diverged = args.compare(&store, &parent, &report)?;
+    if let Some(name) = fork.missing_inputs().next().filter(|_| has_diverged) {
         output::note(inert(&format!("`{name}` is redacted; if it matters, give it with `-i {name}=VALUE`")));
     }
-    report
-        .run
-        .error
-        .iter()
-        .for_each(|why| output::note(format_args!("{}: {}", style::bad(report.run.status), inert(why))));
-    if !args.json {
-        output::print_line(format_args!("cf_run_id={}", report.run.run_id))?;
+    Ok(if has_diverged && !may_diverge { Exit::Failed } else { report.run.status.into() })
+}
+
+impl Args {
+    fn fork(&self, store: &Arc<Store>, parent: &Run, mutation: Mutation) -> Result<Execution> {
+        let program = match &self.graph {
+            Some(path) => args::load(path)?,
+            None => Program::restored(store, parent)?,
+        };
+        args::require_loadable(&program.graph)?;
+        let inputs = self.inputs.read(&program.graph.state)?;
+        let mut fork = Execution::fork(store, parent, store.clone(), program, self.from_step, mutation)?;
+        fork.give_again(inputs)?;
+        Ok(fork)
     }
-    if args.diff {
-        output::print_json_line(&diff_json(&parent, &report.run, Difference::between(&was, &is)))?;
+
+    fn run(&self, fork: &mut Execution) -> Result<Report> {
+        // The fork must not write over its parent's recording.
+        let stored = WorldOptions { record: None, ..WorldOptions::stored(&fork.setup.world) };
+        fork.setup.world = Value::from_serialize(&stored);
+        let world = self.live.then(|| self.world.resumed(&fork.program.graph, stored)).transpose()?;
+        if let Some(world) = &world {
+            fork.require_secrets()?;
+            world.describe(&fork.program.graph, &mut fork.setup);
+        }
+        let report =
+            block_on(async { Ok(fork.run(world.as_ref(), &|_| {}, platform::interrupted()).await?) })?;
+        recording::save(world.and_then(|world| world.options.record).as_ref(), fork.store(), &report.run)?;
+        Ok(report)
     }
-    if args.json {
-        output::print_json_line(&result_json(&parent, &report, divergence.as_ref()))?;
+
+    /// Prints how the fork went beside its parent, and tells whether it went another way.
+    fn compare(&self, store: &Store, parent: &Run, report: &Report) -> Result<bool> {
+        let (was, is) = (stored_trace(store, parent)?, stored_trace(store, &report.run)?);
+        let compared =
+            if parent.was_cut_short() { was.steps.len().min(is.steps.len()) } else { is.steps.len() };
+        let divergence = Divergence::first(&was.steps, &is.steps[..compared]);
+        output::note(
+            divergence.as_ref().map_or_else(|| format!("same path: {}", count(compared, "step")), describe),
+        );
+        if let Some(why) = &report.run.error {
+            output::note(format_args!("{}: {}", style::bad(report.run.status), inert(why)));
+        }
+        if !self.json {
+            output::print_line(format_args!("cf_run_id={}", report.run.run_id))?;
+        }
+        if self.diff {
+            output::print_json_line(&diff_json(parent, &report.run, Difference::between(&was, &is)))?;
+        }
+        if self.json {
+            output::print_json_line(&result_json(parent, report, divergence.as_ref()))?;
+        }
+        Ok(divergence.is_some())
     }
-    Ok(if divergence.is_some() && !is_changed && !args.live {
-        Exit::Failed
-    } else {
-        report.run.status.into()
-    })
 }
 
 fn describe(Divergence { step, original, replayed }: &Divergence) -> String {

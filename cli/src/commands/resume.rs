@@ -6,14 +6,14 @@ use starpath_engine::machine::Status;
 use starpath_engine::runtime::world::WorldOptions;
 use starpath_engine::runtime::{self, Execution, Reply};
 use starpath_engine::store::{self, Run, Store};
-use starpath_engine::value::{Map, Str};
+use starpath_engine::value::Str;
 
 use super::block_on;
+use crate::args::PlaceArgs;
 use crate::args::answer::AnswerArgs;
-use crate::args::inputs::pair;
+use crate::args::inputs::{LiteralInputs, convert};
 use crate::args::place::refuse_on_server;
 use crate::args::world::WorldArgs;
-use crate::args::{Inputs, PlaceArgs};
 use crate::client::Client;
 use crate::exit::{Exit, Failure};
 use crate::follow::{Local, Remote, View, ViewArgs, follow, prompt};
@@ -43,9 +43,8 @@ pub(crate) struct Args {
 
 #[derive(clap::Args, Default)]
 pub(super) struct Changes {
-    /// Give a redacted input again; it was not stored
-    #[arg(short = 'i', long = "inputs", short_alias = 's', aliases = ["input", "state"], value_name = "KEY=VALUE", value_parser = pair)]
-    inputs: Vec<(String, String)>,
+    #[command(flatten)]
+    inputs: LiteralInputs,
 
     /// Make a call with side effects again, though it was cut off and may have taken effect
     #[arg(long)]
@@ -103,7 +102,7 @@ pub(super) fn take_up(
     if folder.is_dir() {
         output::enter(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
     }
-    let mut inputs = Inputs::literal(changes.inputs.clone()).read(&graph.state)?;
+    let mut inputs = convert(&graph.state, changes.inputs.unread()).map_err(Error::msg)?;
     for name in &reopened.missing {
         if view.can_ask() && !inputs.contains_key(name) {
             let typed =
@@ -154,7 +153,7 @@ impl Args {
             ("--max-visits", max_visits.is_some()),
             ("--repeat with an answer", *repeat && reply.is_some()),
         ])?;
-        let params: Map = inputs.iter().map(|(name, text)| (name.into(), text.as_str().into())).collect();
+        let params = inputs.unread();
         let answer = |reply, question: Option<&str>| match reply {
             Reply::Json(response) => json!({"response": response, "question": question, "params": params}),
             reply => json!({"reply": reply, "question": question, "params": params}),

@@ -2,7 +2,7 @@ use std::fs;
 
 use anyhow::{Context, Error, Result};
 use starpath_engine::catalog::{self, Family, LISTING_FILE, Reach, Tool};
-use starpath_engine::diagnostic::closest;
+use starpath_engine::diagnostic::suggestion;
 use starpath_engine::sources::Sources;
 
 use super::block_on;
@@ -35,10 +35,9 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     }
     if let Some(name) = &args.name {
         let tool = tools.iter().find(|tool| tool.answers_to(name)).with_context(|| {
-            let near = closest(name, tools.iter().map(|tool| tool.name.as_str()));
             format!(
                 "there is no tool `{name}`{}",
-                near.map(|it| format!("; did you mean `{it}`?")).unwrap_or_default()
+                suggestion(name, tools.iter().map(|tool| tool.name.as_str()))
             )
         })?;
         definitions.retain(|it| it.name == tool.name);

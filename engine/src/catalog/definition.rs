@@ -14,15 +14,6 @@ pub struct Definition {
     pub schema: Value,
 }
 
-const JSON_TYPES: [(&str, Type); 6] = [
-    ("string", Type::TEXT),
-    ("integer", Type::INT),
-    ("number", Type::FLOAT),
-    ("boolean", Type::BOOL),
-    ("array", Type::LIST),
-    ("object", Type::MAP),
-];
-
 impl Tool {
     pub fn definition(&self) -> Definition {
         let required = self.parameters.iter().filter(|it| it.is_required).map(|it| it.name.clone());
@@ -38,7 +29,7 @@ impl Tool {
 impl Parameter {
     fn schema(&self) -> Value {
         let keys = [
-            ("type", JSON_TYPES.iter().find(|(_, ty)| *ty == self.ty).map(|(name, _)| (*name).into())),
+            ("type", self.ty.json_name().map(Value::from)),
             // Some providers refuse an array without it.
             ("items", (self.ty == Type::LIST).then(|| Type::MAP.zero())),
             ("description", Some(self.doc.clone().into())),
@@ -56,10 +47,7 @@ impl From<&Definition> for Tool {
             Parameter {
                 name: name.clone(),
                 doc: text("description").into(),
-                ty: JSON_TYPES
-                    .iter()
-                    .find(|(name, _)| *name == text("type"))
-                    .map_or(Type::ANY, |(_, ty)| *ty),
+                ty: Type::of_schema(property).unwrap_or(Type::ANY),
                 is_required: required.contains(&name.clone().into()),
                 default: property.get("default").cloned(),
             }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 pub use code::{Code, Severity};
 pub use span::{Name, Span};
-pub use wording::{closest, listing};
+pub use wording::{closest, listing, suggestion};
 
 use crate::value::Map;
 

@@ -22,6 +22,11 @@ pub fn closest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>)
     .map(|(_, name)| name)
 }
 
+/// "; did you mean `a`?", for the end of a message about `written`, or nothing.
+pub fn suggestion<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    closest(written, candidates).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+}
+
 /// "`a`, `b` or `c`", cut short when there are many.
 pub fn listing(names: impl IntoIterator<Item = impl std::fmt::Display>, conjunction: &str) -> String {
     let mut names = names.into_iter();

@@ -87,6 +87,24 @@ impl From<Value> for Output {
     }
 }
 
+impl Question {
+    /// The keys of an answer that is a form, each with its schema.
+    pub fn properties(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let properties = self.schema.get("properties").and_then(Value::as_map);
+        properties.into_iter().flatten().map(|(name, schema)| (name.as_str(), schema))
+    }
+
+    /// Whether the part of an answer that `schema` describes is neither shown nor stored.
+    pub fn is_secret(schema: &Value) -> bool {
+        schema.get("format").and_then(Value::as_str) == Some("password")
+            || schema.get("writeOnly").is_some_and(Value::is_truthy)
+    }
+
+    pub(crate) fn sole_property(&self) -> Option<(&str, &Value)> {
+        self.properties().next().filter(|_| self.properties().count() == 1)
+    }
+}
+
 impl Failure {
     pub fn cut_off(message: String) -> Self {
         Self { was_cut_off: true, ..message.into() }

@@ -7,7 +7,7 @@ use crate::catalog::{KindId, VERDICT};
 use crate::graph::timeout_target;
 use crate::machine::{Form, Outcome, Output, Question, Stop};
 use crate::rules::Reference;
-use crate::value::{BaseType, Map, Str, Type, Value};
+use crate::value::{Map, Str, Type, Value};
 
 /// Why a node fails whose question has timed out.
 pub const UNANSWERED: &str = "nobody answered in time";
@@ -39,7 +39,7 @@ pub fn question(site: &Site) -> Result<Question, String> {
         }
         schema if !schema.is_absent() => (Form::Schema, schema.value()),
         _ if !is_gate && is_answer_read(site) => (Form::Text, open_schema(site)),
-        _ => (Form::YesOrNo, Value::map([("type", "boolean".into())])),
+        _ => (Form::YesOrNo, Type::BOOL.schema()),
     };
     Ok(Question {
         prompt: if is_gate {
@@ -60,7 +60,7 @@ pub fn question(site: &Site) -> Result<Question, String> {
 /// the rules at this node test.
 fn open_schema(site: &Site) -> Value {
     let state = &site.graph.state;
-    let of_field = |name: &str| Value::map(json_type(state.type_of(name)).map(|ty| ("type", ty.into())));
+    let of_field = |name: &str| state.type_of(name).schema();
     if let Some(out) = site.config("out").as_str() {
         // Any answer can be written as text.
         return if state.type_of(out).is_text() { Type::MAP.zero() } else { of_field(out) };
@@ -78,23 +78,11 @@ fn open_schema(site: &Site) -> Value {
     Value::map([("type", "object".into()), ("properties", fields.into())])
 }
 
-fn json_type(ty: Type) -> Option<&'static str> {
-    Some(match ty.base {
-        BaseType::Any => return None,
-        BaseType::Text | BaseType::Bytes => "string",
-        BaseType::Int => "integer",
-        BaseType::Float => "number",
-        BaseType::Bool => "boolean",
-        BaseType::List => "array",
-        BaseType::Map => "object",
-    })
-}
-
 /// What an answer does to the run.
 pub fn answer_output(site: &Site, answer: &Answer) -> Outcome {
-    let (is_rejection, on_timeout) = (answer.is_rejection, site.config("on_timeout").as_str());
+    let on_timeout = site.config("on_timeout").as_str();
     let is_rejection = match (answer.timed_out, timeout_target(site.settings()), on_timeout) {
-        (false, ..) => is_rejection,
+        (false, ..) => answer.is_rejection,
         (true, Some(target), _) => return Ok(Output { jump: Some(target.text), ..Output::default() }),
         (true, None, Some(decision @ ("approve" | "reject"))) => decision == "reject",
         (true, ..) => return Err(UNANSWERED.to_owned().into()),
@@ -104,20 +92,26 @@ pub fn answer_output(site: &Site, answer: &Answer) -> Outcome {
     if is_rejection && (is_silent || !is_answer_read(site)) {
         return Err(Stop::Cancelled(format!("`{}` was rejected", site.path())));
     }
-    let decision = Value::from(if is_rejection { "rejected" } else { "approved" });
-    if is_gate(site) {
-        return Ok(decision.into());
-    }
-    let named =
-        answer.value.as_map().into_iter().flatten().filter(|(name, _)| site.graph.state.may_hold(name));
+    let value =
+        if is_gate(site) { decision(is_rejection) } else { fields(site, &answer.value, is_rejection).into() };
+    Ok(value.into())
+}
+
+fn decision(is_rejection: bool) -> Value {
+    if is_rejection { "rejected" } else { "approved" }.into()
+}
+
+/// What an interrupt writes: the fields that its answer names, a choice as the verdict, and the whole to `out`.
+fn fields(site: &Site, answer: &Value, is_rejection: bool) -> Map {
+    let named = answer.as_map().into_iter().flatten().filter(|(name, _)| site.graph.state.may_hold(name));
     let mut fields: Map = named.map(|(name, value)| (name.clone(), value.clone())).collect();
-    let choice = Some(answer.value.get(VERDICT).unwrap_or(&answer.value))
+    let choice = Some(answer.get(VERDICT).unwrap_or(answer))
         .filter(|choice| !site.config("choices").is_absent() && choice.as_str().is_some());
     fields.extend(choice.map(|choice| (VERDICT.into(), choice.clone())));
     if let Some(out) = site.config("out").as_str() {
-        let given = choice.unwrap_or(&answer.value);
+        let given = choice.unwrap_or(answer);
         let whole = match (given, site.graph.state.type_of(out)) {
-            (Value::Null | Value::Bool(_), ty) if ty.is_text() => decision,
+            (Value::Null | Value::Bool(_), ty) if ty.is_text() => decision(is_rejection),
             (Value::Null, ty) if ty.admits(&true.into()) => (!is_rejection).into(),
             (Value::Null, ty) => ty.zero(),
             (Value::Text(text), ty) => ty.parse(text).unwrap_or_else(|| given.clone()),
@@ -126,7 +120,7 @@ pub fn answer_output(site: &Site, answer: &Answer) -> Outcome {
         };
         fields.insert(out.into(), whole);
     }
-    Ok(Value::from(fields).into())
+    fields
 }
 
 fn is_gate(site: &Site) -> bool {

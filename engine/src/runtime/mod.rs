@@ -25,6 +25,8 @@ pub use program::Program;
 pub use redaction::shown_defaults;
 pub use replay::{Replay, replay, stored_answers, stored_trace};
 
+use crate::diagnostic::suggestion;
+use crate::graph::{Graph, Node};
 use crate::store;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,3 +41,14 @@ pub enum Error {
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// The node that a person names by a path such as `parent/child`, and the graph that it is in.
+fn find_node<'g>(root: &'g Graph, path: &str) -> std::result::Result<(&'g Graph, &'g Node), String> {
+    root.node_at(path).ok_or_else(|| {
+        let inner = path
+            .rsplit_once('/')
+            .and_then(|(parent, name)| Some((root.node_at(parent)?.1.child.as_deref()?, name)));
+        let (graph, name) = inner.unwrap_or((root, path));
+        format!("there is no node `{path}`{}", suggestion(name, graph.node_names()))
+    })
+}

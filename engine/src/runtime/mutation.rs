@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::closest;
+use super::find_node;
+use crate::diagnostic::suggestion;
 use crate::graph::{Graph, Sink, sha256_hex};
 use crate::rules::Fact;
 use crate::value::{Map, Str, Type, Value};
@@ -68,12 +69,7 @@ impl Mutation {
 }
 
 fn check_outputs(root: &Graph, path: &str, outputs: &Value) -> Result<(), String> {
-    let lacking = |what: &str, name: &str, near: Option<&str>| {
-        let help = near.map(|near| format!("; did you mean `{near}`?"));
-        format!("there is no {what} `{name}`{}", help.unwrap_or_default())
-    };
-    let (graph, node) =
-        root.node_at(path).ok_or_else(|| lacking("node", path, closest(path, root.node_names())))?;
+    let (graph, node) = find_node(root, path)?;
     let is_known = |name: &str| {
         let is_given = node.ports.writes.iter().any(|port| port.field.text == name);
         name.starts_with('$') || is_given || graph.state.may_hold(name) || root.state.may_hold(name)
@@ -81,7 +77,7 @@ fn check_outputs(root: &Graph, path: &str, outputs: &Value) -> Result<(), String
     let outputs = outputs.as_list().unwrap_or(std::slice::from_ref(outputs));
     match outputs.iter().filter_map(Value::as_map).flat_map(Map::keys).find(|name| !is_known(name)) {
         Some(name) if matches!(node.sink, Sink::Fields) => {
-            Err(lacking("field", name, closest(name, graph.state.names())))
+            Err(format!("there is no field `{name}`{}", suggestion(name, graph.state.names())))
         }
         _ => Ok(()),
     }

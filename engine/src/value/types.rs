@@ -24,6 +24,16 @@ pub struct Type {
     pub optional: bool,
 }
 
+/// The names that JSON Schema has for them.
+const JSON_NAMES: [(&str, Type); 6] = [
+    ("string", Type::TEXT),
+    ("integer", Type::INT),
+    ("number", Type::FLOAT),
+    ("boolean", Type::BOOL),
+    ("array", Type::LIST),
+    ("object", Type::MAP),
+];
+
 impl Type {
     pub const ANY: Self = Self::new(BaseType::Any);
     pub const TEXT: Self = Self::new(BaseType::Text);
@@ -43,6 +53,21 @@ impl Type {
     /// The type with this Python name.
     pub fn named(name: &str) -> Option<Self> {
         Self::DECLARABLE.into_iter().find(|ty| ty.name() == name)
+    }
+
+    /// The type that a JSON Schema names, if it names one.
+    pub(crate) fn of_schema(schema: &Value) -> Option<Self> {
+        let wanted = schema.get("type")?.as_str()?;
+        JSON_NAMES.into_iter().find_map(|(name, ty)| (name == wanted).then_some(ty))
+    }
+
+    pub(crate) fn json_name(self) -> Option<&'static str> {
+        let base = if self.is_text() { BaseType::Text } else { self.base };
+        JSON_NAMES.into_iter().find_map(|(name, ty)| (ty.base == base).then_some(name))
+    }
+
+    pub(crate) fn schema(self) -> Value {
+        Value::map(self.json_name().map(|name| ("type", name.into())))
     }
 
     pub fn of(value: &Value) -> Self {

@@ -16,20 +16,19 @@ pub(super) enum Slot {
 
 impl Slot {
     pub(super) fn schema(&self) -> Value {
-        let of = |ty: Type| Value::map(json_type(ty).map(|name| ("type", name.into())));
         match self {
-            Self::Of(ty) => of(*ty),
-            Self::ListOf(ty) => Value::map([("type", "array".into()), ("items", of(*ty))]),
+            Self::Of(ty) => ty.schema(),
+            Self::ListOf(ty) => Value::map([("type", "array".into()), ("items", ty.schema())]),
             Self::OneOf(labels) => {
                 Value::map([("type", "string".into()), ("enum", Value::list(labels.clone()))])
             }
-            Self::Score => of(Type::FLOAT),
-            Self::Reasoning => of(Type::TEXT),
+            Self::Score => Type::FLOAT.schema(),
+            Self::Reasoning => Type::TEXT.schema(),
         }
     }
 
     pub(super) fn wording(&self) -> String {
-        let name = |ty| json_type(ty).unwrap_or("any JSON value");
+        let name = |ty: Type| ty.json_name().unwrap_or("any JSON value");
         match self {
             Self::Of(ty) => name(*ty).into(),
             Self::ListOf(ty) => format!("array of {}", name(*ty)),
@@ -69,15 +68,4 @@ pub(super) fn converted(value: &Value, ty: Type) -> Value {
         (Value::Float(number), Type::INT) if *number == (*number as i64) as f64 => (*number as i64).into(),
         _ => value.clone(),
     }
-}
-
-fn json_type(ty: Type) -> Option<&'static str> {
-    Some(match ty {
-        Type::INT => "integer",
-        Type::FLOAT => "number",
-        Type::BOOL => "boolean",
-        Type::LIST => "array",
-        Type::MAP => "object",
-        _ => return ty.is_text().then_some("string"),
-    })
 }

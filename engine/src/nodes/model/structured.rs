@@ -3,13 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::json;
 
 use super::slot::Slot;
 use super::{Message, ModelRequest, Reply, ask, instructed, request};
 use crate::diagnostic::listing;
 use crate::machine::Stop;
-use crate::nodes::Site;
+use crate::nodes::{Site, misfits};
 use crate::value::{Map, Str, Type, Value};
 
 /// How often a model is asked before the node fails.
@@ -62,20 +61,6 @@ pub(super) async fn fill(
         })
     };
     ask(site, &request, last).await
-}
-
-/// Why `value` does not fit the JSON Schema, if it does not.
-pub(super) fn misfits(schema: &Value, value: &Value) -> Option<String> {
-    let validator = match jsonschema::validator_for(&json!(schema)) {
-        Ok(validator) => validator,
-        Err(error) => return Some(format!("the schema is not valid: {error}")),
-    };
-    let value = json!(value);
-    let errors = validator.iter_errors(&value).map(|error| match error.instance_path().as_str() {
-        "" => error.to_string(),
-        path => format!("in `{}`, {error}", &path[1..]),
-    });
-    Some(errors.take(8).collect::<Vec<_>>().join("; ")).filter(|complaint| !complaint.is_empty())
 }
 
 fn schema(slots: &[(&str, Slot)]) -> Value {

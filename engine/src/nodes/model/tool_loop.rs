@@ -1,9 +1,8 @@
 //! A model calls tools until it has its answer. Each call of either sort is an effect of its own.
 
-use super::structured::misfits;
 use super::{Message, ModelRequest, Reply, ToolCall, ToolChoice, ToolSpec, ask, instructed, request};
 use crate::machine::{Outcome, Output, Stop};
-use crate::nodes::{Site, tool, tool_facts};
+use crate::nodes::{Site, misfits, tool, tool_facts};
 use crate::rules::Fact;
 use crate::value::{Str, Value};
 

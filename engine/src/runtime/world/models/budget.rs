@@ -7,7 +7,7 @@ use crate::runtime::world::Call;
 
 /// The flag, which stands in for the outermost file's budget. A subgraph's own holds as well.
 #[derive(Clone, Copy, Default)]
-pub(in crate::runtime::world) struct Budget(pub(in crate::runtime::world) Option<f64>);
+pub(crate) struct Budget(pub(crate) Option<f64>);
 
 /// One budget that a call is under.
 struct Account<'a> {
@@ -25,12 +25,7 @@ impl Budget {
 
     /// Refuses a model once a budget is used up, and every effect once it is passed. `wasted` is what
     /// earlier attempts at this one have cost.
-    pub(in crate::runtime::world) fn admit(
-        self,
-        call: Call,
-        request: &Request,
-        wasted: f64,
-    ) -> Result<(), Stop> {
+    pub(crate) fn admit(self, call: Call, request: &Request, wasted: f64) -> Result<(), Stop> {
         let is_out = |it: &Account| {
             it.spent > it.limit || (it.spent == it.limit && matches!(request, Request::Model(_)))
         };
@@ -45,7 +40,7 @@ impl Budget {
     }
 
     /// Says so if `cost` passes a budget, since no later effect may come to say it.
-    pub(in crate::runtime::world) fn note(self, call: Call, cost: f64) {
+    pub(crate) fn note(self, call: Call, cost: f64) {
         if let Some(Account { limit, .. }) =
             self.accounts(call, cost).find(|it| cost > 0.0 && it.spent > it.limit)
         {

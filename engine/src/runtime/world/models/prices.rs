@@ -124,7 +124,7 @@ impl Price {
 }
 
 /// A model's name without its release: `-2024-07-18`, `-20250514`, `-preview` or `-latest`.
-pub(in crate::runtime::world) fn undated(model: &str) -> &str {
+pub(crate) fn undated(model: &str) -> &str {
     let is_date = |rest: &str| rest.len() >= 8 && rest.chars().all(|c| c.is_ascii_digit() || c == '-');
     let is_release =
         |rest: &str| matches!(rest, "latest" | "preview") || (rest.starts_with("20") && is_date(rest));

@@ -6,9 +6,9 @@ use crate::value::Str;
 
 /// The provider that stands for any OpenAI-compatible server, at an address given with it.
 pub const LOCAL: &str = "local";
-pub(in crate::runtime::world) const MOCK: &str = "mock";
+pub(crate) const MOCK: &str = "mock";
 /// As in AgentLoom.
-pub(in crate::runtime::world) const DEFAULT_MODEL: &str = "gpt-4o-mini";
+pub(crate) const DEFAULT_MODEL: &str = "gpt-4o-mini";
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Target {
@@ -101,7 +101,7 @@ pub(super) fn canonical(provider: &str) -> &str {
 }
 
 /// A model's name without a provider or publisher in front.
-pub(in crate::runtime::world) fn bare_name(model: &str) -> &str {
+pub(crate) fn bare_name(model: &str) -> &str {
     model.rsplit('/').next().unwrap_or(model)
 }
 

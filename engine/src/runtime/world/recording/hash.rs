@@ -8,7 +8,7 @@ use crate::runtime::world::models::DEFAULT_MODEL;
 use crate::value::Value;
 
 /// Covers all that the file says about a request, and `model` in place of the file's.
-pub(in crate::runtime::world) fn request_hash(request: &ModelRequest, model: Option<&str>) -> String {
+pub(crate) fn request_hash(request: &ModelRequest, model: Option<&str>) -> String {
     let whole = Value::from_serialize(request);
     let part = |key: &'static str| Some((key, whole.get(key)?.clone()));
     let extra = ["attachments", "thinking", "tools", "tool_choice", "schema"].into_iter().filter_map(part);

@@ -14,7 +14,7 @@ use crate::value::{FieldPath, Str, Value};
 
 /// Why a recording gives no reply.
 #[derive(Debug, thiserror::Error)]
-pub(in crate::runtime::world) enum Miss {
+pub(crate) enum Miss {
     #[error("the recording has no reply to this request; record the run again, or pass --force-live STEP")]
     Absent,
     #[error(
@@ -31,7 +31,7 @@ pub(in crate::runtime::world) enum Miss {
 
 impl Recording {
     /// The reply to this very request. `model` is the one that a flag puts in place of the file's.
-    pub(in crate::runtime::world) fn reply(
+    pub(crate) fn reply(
         &self,
         site: &Site,
         request: &ModelRequest,

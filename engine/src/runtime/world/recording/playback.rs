@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Recording;
 use super::lookup::Miss;
-use crate::diagnostic::closest;
 use crate::graph::{Flow, Graph};
 use crate::machine::Stop;
 use crate::nodes::model::{ModelRequest, Reply};
 use crate::nodes::{Request, Site};
+use crate::runtime::find_node;
 use crate::runtime::world::{Call, Fault};
 use crate::value::{Str, Value};
 
@@ -42,9 +42,9 @@ pub enum ToolMode {
     Verify,
 }
 
-pub(in crate::runtime::world) struct Playback {
+pub(crate) struct Playback {
     options: PlaybackOptions,
-    pub(in crate::runtime::world) recording: Recording,
+    pub(crate) recording: Recording,
     cut: Mutex<Cut>,
 }
 
@@ -64,12 +64,16 @@ impl PlaybackOptions {
 }
 
 impl Playback {
-    pub(in crate::runtime::world) fn new(options: PlaybackOptions, graph: &Graph) -> Result<Self, String> {
-        options.live_from.iter().chain(&options.force_live).try_for_each(|path| require_step(graph, path))?;
+    pub(crate) fn new(options: PlaybackOptions, graph: &Graph) -> Result<Self, String> {
+        options
+            .live_from
+            .iter()
+            .chain(&options.force_live)
+            .try_for_each(|path| find_node(graph, path).map(drop))?;
         Ok(Self { recording: Recording::read(&options.file)?, options, cut: Mutex::default() })
     }
 
-    pub(in crate::runtime::world) fn begin(&self, site: &Site) {
+    pub(crate) fn begin(&self, site: &Site) {
         let Some(first) = &self.options.live_from else { return };
         let (path, parent, mut cut) = (site.path(), site.parent().map(Site::path), self.cut());
         let follows = match (&site.graph.flow, &parent) {
@@ -87,13 +91,13 @@ impl Playback {
         }
     }
 
-    pub(in crate::runtime::world) fn is_live(&self, site: &Site) -> bool {
+    pub(crate) fn is_live(&self, site: &Site) -> bool {
         site.lineage()
             .map(Site::path)
             .any(|path| self.options.force_live.contains(&path) || self.cut().live.contains(&path))
     }
 
-    pub(in crate::runtime::world) fn reply(
+    pub(crate) fn reply(
         &self,
         call: Call,
         request: &ModelRequest,
@@ -107,18 +111,18 @@ impl Playback {
         }
     }
 
-    pub(in crate::runtime::world) fn answer(&self, site: &Site, stored: &Value) -> Option<Value> {
+    pub(crate) fn answer(&self, site: &Site, stored: &Value) -> Option<Value> {
         let is_served = self.options.answers && !self.is_live(site);
         is_served.then(|| self.recording.result(site, stored)?.ok())?
     }
 
     /// A step that is to run live may be among the losers, so then the race is run anew.
-    pub(in crate::runtime::world) fn race(&self, key: &str) -> Option<Vec<Str>> {
+    pub(crate) fn race(&self, key: &str) -> Option<Vec<Str>> {
         self.recording.races.get(key).filter(|_| !self.options.has_cut()).cloned()
     }
 
     /// A miss is fatal, so that a tool loop cannot take it for the tool's own failure.
-    pub(in crate::runtime::world) async fn result(
+    pub(crate) async fn result(
         &self,
         call: Call<'_>,
         request: &Request,
@@ -156,7 +160,7 @@ impl Playback {
 }
 
 /// A made-up reply that fits the request's schema, for those who asked for one. It never passes unremarked.
-pub(in crate::runtime::world) fn placeholder(call: Call, request: &ModelRequest, why: &str) -> Reply {
+pub(crate) fn placeholder(call: Call, request: &ModelRequest, why: &str) -> Reply {
     const TEXT: &str = "Mock response";
     fn sample(schema: &Value) -> Value {
         let (labels, properties) = (schema.get("enum").and_then(Value::as_list), schema.get("properties"));
@@ -178,17 +182,4 @@ pub(in crate::runtime::world) fn placeholder(call: Call, request: &ModelRequest,
     call.notice(&format!("{why}, so the reply is a placeholder"));
     let content = request.schema.as_ref().map_or_else(|| TEXT.into(), |schema| sample(schema).to_json());
     Reply { content, request_hash: Some(super::request_hash(request, None)), ..Reply::default() }
-}
-
-fn require_step(root: &Graph, path: &str) -> Result<(), String> {
-    let mut graph = Some(root);
-    for name in path.split('/') {
-        let Some(node) = graph.and_then(|graph| graph.node(name)) else {
-            let near = graph.and_then(|graph| closest(name, graph.node_names()));
-            let help = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-            return Err(format!("there is no step `{path}`{help}"));
-        };
-        graph = node.child.as_deref();
-    }
-    Ok(())
 }

@@ -129,10 +129,5 @@ fn headers(Response { headers, .. }: &Response) -> Value {
 }
 
 fn text(response: &Response) -> String {
-    let content_type = response.content_type();
-    if ["iso-8859-1", "windows-1252"].iter().any(|latin| content_type.trim_end_matches('"').ends_with(latin))
-    {
-        return response.body.iter().copied().map(char::from).collect();
-    }
     String::from_utf8_lossy(&response.body).trim_start_matches('\u{feff}').to_owned()
 }

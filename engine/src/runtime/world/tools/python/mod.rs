@@ -82,11 +82,7 @@ impl Tools {
         }
     }
 
-    pub(in crate::runtime::world) async fn python(
-        &self,
-        call: Call<'_>,
-        request: &PythonRequest,
-    ) -> Result<Value, Stop> {
+    pub(crate) async fn python(&self, call: Call<'_>, request: &PythonRequest) -> Result<Value, Stop> {
         let (site, guard) = (call.site, self.permissions.guard(call));
         guard.python()?;
         let (method, arguments) = match request {

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use starpath_engine::runtime::world::recording::PlaybackOptions;
 use starpath_engine::value::Str;
 
-use super::run;
 use crate::args::recording::{TOOLS_HELP, Tools, absolute, playback};
 use crate::args::world::WorldArgs;
 use crate::args::{self, Inputs, StoreArgs};
+use crate::commands::run;
 use crate::exit::Exit;
 use crate::follow::ViewArgs;
 
