@@ -107,6 +107,22 @@ fn an_edited_graph_leads_with_its_first_divergence() {
 }
 
 #[test]
+fn a_difference_names_only_the_parts_that_differ() {
+    let workflow = "name: w
+config: {provider: mock}
+steps:
+  - {id: a, type: llm_call, prompt: Hi, output: doc.title}
+  - {id: b, type: llm_call, prompt: Hi, output: doc.title, depends_on: [a]}";
+    let project = Project::new(&[("w.yaml", workflow), ("m.yaml", "node_output_overrides: {a: other}")]);
+    let ran = project.run(&format!("replay {} --mutation m.yaml --diff", project.start("w.yaml"))).exits(0);
+    let diff: Json = serde_json::from_str(ran.stdout.lines().nth(1).unwrap()).unwrap();
+    let [title, record] = ["/doc/title", "/steps/a/output"]
+        .map(|path| json!({"op": "replace", "path": path, "value": "other"}));
+    assert_eq!(diff["steps"][0]["state_diff"], json!([title, record]));
+    assert_eq!([&diff["steps"][1]["state_diff"], &diff["final_state_diff"]], [&json!([record]); 2]);
+}
+
+#[test]
 fn a_mutation_that_would_change_nothing_is_refused() {
     let project = Project::new(&[("g.yaml", GRAPH)]);
     let id = project.start("g.yaml");

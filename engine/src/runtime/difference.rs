@@ -1,11 +1,12 @@
 //! How two traces of a graph differ, step by step.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use crate::machine::Step;
 use crate::preview::Trace;
-use crate::value::Map;
+use crate::value::{FieldPath, Hop, Map, Str, Value};
 
 /// A step at which two traces differ. Where one has ended, it has no step.
 #[derive(Clone, Debug)]
@@ -22,6 +23,10 @@ pub struct Difference {
     final_state_diff: Vec<Json>,
 }
 
+/// The operations of a JSON Patch, by the keys that lead to what each changes.
+#[derive(Default)]
+struct Patch(IndexMap<Vec<Str>, Json>);
+
 impl Divergence {
     pub fn first(original: &[Step], replayed: &[Step]) -> Option<Self> {
         let differs =
@@ -33,14 +38,16 @@ impl Divergence {
 
 impl Difference {
     pub fn between(original: &Trace, fork: &Trace) -> Self {
-        let (mut states, mut steps) = ([original.initial.clone(), fork.initial.clone()], Vec::new());
+        let (mut from, mut to, mut steps) = (original.initial.clone(), fork.initial.clone(), Vec::new());
+        let mut patch = Patch::within(&from, &to, [Vec::new()]);
         for number in 0..original.steps.len().max(fork.steps.len()) {
             let [was, is] = [original, fork].map(|trace| trace.steps.get(number));
-            states
-                .iter_mut()
-                .zip([was, is])
-                .for_each(|(state, step)| step.into_iter().for_each(|step| step.apply(state)));
-            let state_diff = patch(&states[0], &states[1]);
+            was.inspect(|step| step.apply(&mut from));
+            is.inspect(|step| step.apply(&mut to));
+            // Only what differed before, or was just written, can differ now.
+            let written = was.into_iter().chain(is).flat_map(|step| &step.writes).map(|(path, _)| keys(path));
+            patch = Patch::within(&from, &to, patch.0.into_keys().chain(written));
+            let state_diff: Vec<_> = patch.0.values().collect();
             let nodes = [was, is].map(|step| step.map(|step| &step.node));
             let tools = [was, is].map(|step| step.map(|step| &step.tools[..]).unwrap_or_default());
             let diverged_at = match was.zip(is) {
@@ -59,19 +66,48 @@ impl Difference {
                 "side_effect_diff": (tools[0] != tools[1]).then(|| json!({"orig": tools[0], "cf": tools[1]})),
             }));
         }
-        Self { steps, final_state_diff: patch(&original.state, &fork.state) }
+        let last = Patch::within(&original.state, &fork.state, [Vec::new()]);
+        Self { steps, final_state_diff: last.0.into_values().collect() }
     }
 }
 
-/// A JSON Patch of whole fields.
-fn patch(from: &Map, to: &Map) -> Vec<Json> {
-    let pointer = |name: &str| format!("/{}", name.replace('~', "~0").replace('/', "~1"));
-    let removed = from
-        .keys()
-        .filter(|name| !to.contains_key(*name))
-        .map(|name| json!({"op": "remove", "path": pointer(name)}));
-    let set = to.iter().filter(|(name, value)| from.get(*name) != Some(value)).map(|(name, value)| {
-        json!({"op": if from.contains_key(name) { "replace" } else { "add" }, "path": pointer(name), "value": value})
-    });
-    removed.chain(set).collect()
+impl Patch {
+    /// Compares only what is under `places`.
+    fn within(from: &Map, to: &Map, places: impl IntoIterator<Item = Vec<Str>>) -> Self {
+        let mut patch = Self::default();
+        places.into_iter().for_each(|place| patch.compare(from, to, &[], &place));
+        patch
+    }
+
+    /// Compares what is under `place` in two mappings, to which the keys `above` lead.
+    fn compare(&mut self, from: &Map, to: &Map, above: &[Str], place: &[Str]) {
+        let (keys, below): (Vec<_>, _) = match place.split_first() {
+            Some((key, below)) => (vec![key], below),
+            None => (from.keys().filter(|key| !to.contains_key(*key)).chain(to.keys()).collect(), place),
+        };
+        for key in keys {
+            let path = [above, std::slice::from_ref(key)].concat();
+            match (from.get(key), to.get(key)) {
+                (Some(Value::Map(old)), Some(Value::Map(new))) => self.compare(old, new, &path, below),
+                (old, new) if old == new => {}
+                (old, new) => _ = self.0.insert(path.clone(), operation(&path, old, new)),
+            }
+        }
+    }
+}
+
+fn operation(keys: &[Str], old: Option<&Value>, new: Option<&Value>) -> Json {
+    let path: String =
+        keys.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect();
+    match (old, new) {
+        (_, None) => json!({"op": "remove", "path": path}),
+        (None, value) => json!({"op": "add", "path": path, "value": value}),
+        (_, value) => json!({"op": "replace", "path": path, "value": value}),
+    }
+}
+
+/// The way to the innermost mapping's entry that `path` is in. A list is compared whole.
+fn keys(path: &FieldPath) -> Vec<Str> {
+    let below = path.hops.iter().map_while(|hop| if let Hop::Key(key) = hop { Some(key) } else { None });
+    [&path.field].into_iter().chain(below).cloned().collect()
 }
