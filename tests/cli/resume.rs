@@ -271,6 +271,13 @@ fn the_next_command_repeats_the_permissions() {
 }
 
 #[test]
+fn an_empty_id_approves_nothing() {
+    let project = Project::new(&[("w.yaml", "name: w\nsteps: [{id: a, type: approval_gate}]")]);
+    project.start("w.yaml");
+    Ran::of(&mut project.command(&["respond", "", "--approve"])).exits(2).says("id is empty");
+}
+
+#[test]
 fn a_fork_calls_out_only_when_told_to() {
     let project = Project::new(&[("w.yaml", CHAIN), ("m.yaml", "node_output_overrides: {a: other}")]);
     let server = ModelServer::new([on("then other").say("new"), on("").say("old")]);

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use starpath_engine::store::{self, Run, Store};
 
 use super::place::variable;
@@ -41,6 +41,8 @@ impl StoreArgs {
 
     /// The run whose id starts with `id`, and its store.
     pub(crate) fn find(&self, id: &str) -> Result<(Arc<Store>, Run)> {
+        // It would be the start of every id, and is what an unset shell variable gives.
+        ensure!(!id.is_empty(), "the run's id is empty");
         at(&self.path(), |path| {
             let store = Store::open(path)?.ok_or_else(|| store::Error::UnknownRun(id.to_owned()))?;
             let run = store.run(id)?;

@@ -167,7 +167,7 @@ fn address(text: &str) -> Result<String> {
     Ok(text.to_owned())
 }
 
-fn amount(text: &str) -> Result<f64> {
+pub(crate) fn amount(text: &str) -> Result<f64> {
     let amount = text.parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
     amount.ok_or_else(|| Error::msg("expected a number that is not negative, such as 2.50"))
 }

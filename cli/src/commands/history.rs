@@ -7,6 +7,7 @@ use starpath_engine::store::Filter;
 use super::runs;
 use crate::args::StoreArgs;
 use crate::args::filter::moment;
+use crate::args::world::amount;
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -28,11 +29,11 @@ pub(crate) struct Args {
     until: Option<Timestamp>,
 
     /// Only runs that cost at least this
-    #[arg(long, value_name = "USD")]
+    #[arg(long, value_name = "USD", value_parser = amount)]
     min_cost: Option<f64>,
 
     /// Only runs that cost at most this
-    #[arg(long, value_name = "USD")]
+    #[arg(long, value_name = "USD", value_parser = amount)]
     max_cost: Option<f64>,
 
     /// The most runs to list

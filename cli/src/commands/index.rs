@@ -26,6 +26,7 @@ pub(crate) struct Args {
 pub(super) fn execute(args: Args) -> Result<Exit> {
     let (mut texts, store) = (Vec::new(), args.store.canonicalize().ok());
     for root in &args.paths {
+        root.metadata().with_context(|| format!("cannot read {}", root.display()))?;
         for entry in ignore::WalkBuilder::new(root).sort_by_file_name(Ord::cmp).build() {
             let path = entry?.into_path();
             let name = output::relative(path.strip_prefix(".").unwrap_or(&path));

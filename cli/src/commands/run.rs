@@ -76,7 +76,11 @@ pub(super) fn execute(mut args: Args) -> Result<Exit> {
     match args.checkpoint.take().flatten() {
         Some(path) if is_yaml(&path) && args.graph.is_none() => args.graph = Some(path),
         Some(path) if is_yaml(&path) => bail!("{} is YAML, and cannot be the journal", path.display()),
-        path => args.place.store.db = path.or(args.place.store.db),
+        Some(_) if args.place.store.is_given() => {
+            bail!("--checkpoint PATH names the journal, so name no other")
+        }
+        Some(path) => args.place.store.db = Some(path),
+        None => {}
     }
     let path = args.task.graph(args.graph.take())?;
     if let Some(path) = path.clone().filter(|_| args.inspect) {

@@ -4,7 +4,7 @@ mod consent;
 mod typed;
 
 use consent::{consent, cores, yes_or_no};
-use typed::{type_of, typed, typed_fields};
+use typed::{refuse_slips, type_of, typed, typed_fields};
 
 use crate::catalog::VERDICT;
 use crate::diagnostic::{listing, suggestion};
@@ -33,7 +33,10 @@ impl Reply {
             Self::Approve => return decide(question, true),
             Self::Reject => return decide(question, false),
             Self::Text(text) => typed(question, &text),
-            Self::Fields(fields) => typed_fields(question, state, fields),
+            Self::Fields(fields) => {
+                refuse_slips(question, state, &fields)?;
+                typed_fields(question, state, fields)
+            }
             Self::Json(value) => value,
         };
         for (name, value) in value.as_map().into_iter().flatten() {

@@ -74,5 +74,6 @@ fn typed_text_takes_the_type_that_is_wanted() {
     assert_eq!(check(Reply::Text("0150".into())), r#"{"zip":"0150"}"#);
     assert_eq!(check(fields(&[("zip", "1"), ("amount", "lots")])), "`amount` must be int, not 'lots'");
     assert!(check(json(r#"{"zip": 150}"#)).contains("in `zip`, 150 is not of type"));
+    assert!(check(fields(&[("zpi", "1")])).ends_with("did you mean `zip`?"));
     assert!(check(Reply::Approve).contains("\"zip\" is a required property"));
 }

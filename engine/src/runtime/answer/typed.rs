@@ -1,5 +1,6 @@
 //! Reads typed text as the types that a question wants.
 
+use crate::diagnostic::closest;
 use crate::graph::StateSchema;
 use crate::machine::Question;
 use crate::value::{Map, Type, Value};
@@ -12,6 +13,19 @@ pub(super) fn typed(question: &Question, text: &str) -> Value {
         }
         _ => whole,
     }
+}
+
+/// A misspelt key would be dropped, and the run would go on as if it had not been given.
+pub(super) fn refuse_slips(question: &Question, state: &StateSchema, fields: &Map) -> Result<(), String> {
+    let asked = || question.properties().map(|(name, _)| name);
+    let is_known =
+        |key: &str| key == "answer" || state.fields.contains_key(key) || asked().any(|it| it == key);
+    for key in fields.keys().filter(|key| !is_known(key)) {
+        if let Some(near) = closest(key, asked().filter(|name| !fields.contains_key(*name))) {
+            return Err(format!("the question does not ask for `{key}`; did you mean `{near}`?"));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn typed_fields(question: &Question, state: &StateSchema, fields: Map) -> Value {
