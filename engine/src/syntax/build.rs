@@ -154,7 +154,8 @@ impl Builder {
                 children.next().unwrap_or_else(|| Node::empty(Span { start: key.span.end, ..key.span }));
             match key.kind {
                 Kind::Scalar(Scalar { text, style: Style::Plain }) if text.value == "<<" => {
-                    merged.extend(merge_sources(&value, text.span, &mut self.problems));
+                    // As in Python, a second `<<` wins over the first.
+                    merged.splice(0..0, merge_sources(&value, text.span, &mut self.problems));
                 }
                 Kind::Scalar(Scalar { text, style }) => {
                     entries.push(Entry { key: Name::new(text.value, text.span), key_style: style, value });

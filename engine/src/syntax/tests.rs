@@ -61,6 +61,12 @@ fn a_local_key_wins_over_a_merged_one() {
 }
 
 #[test]
+fn the_first_of_a_list_of_merges_wins_and_the_last_of_several_merge_keys() {
+    assert_eq!(json("<<: [{x: 1}, {x: 2}]"), r#"{"x":1}"#);
+    assert_eq!(json("<<: {x: 1}\n<<: {x: 2}"), r#"{"x":2}"#);
+}
+
+#[test]
 fn files_read_the_same_however_they_are_saved() {
     for saved in [
         format!("\u{feff}{SAMPLE}"),
