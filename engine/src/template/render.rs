@@ -22,8 +22,9 @@ impl Template {
 
     /// Renders JSON text and parses it. A value cannot change the structure around it.
     pub fn render_json(&self, state: &Map) -> Result<Value, String> {
+        let mut scan = JsonScan::default();
         let json = self.render_with(state, |_, value, out| {
-            if ends_inside_string(out) {
+            if scan.ends_inside_string(out) {
                 let quoted = Value::Text(value.to_text()).to_json();
                 out.push_str(&quoted[1..quoted.len() - 1]);
             } else {
@@ -135,9 +136,21 @@ fn ascii(repr: &str) -> String {
     repr.chars().map(escape).collect()
 }
 
-fn ends_inside_string(json: &str) -> bool {
-    let step = |(inside, escaped): (bool, bool), byte| {
-        (inside ^ (byte == b'"' && !escaped), byte == b'\\' && !escaped)
-    };
-    json.bytes().fold((false, false), step).0
+/// Follows JSON text as it grows.
+#[derive(Default)]
+struct JsonScan {
+    seen: usize,
+    is_in_string: bool,
+    is_escaped: bool,
+}
+
+impl JsonScan {
+    fn ends_inside_string(&mut self, json: &str) -> bool {
+        for byte in json[self.seen..].bytes() {
+            self.is_in_string ^= byte == b'"' && !self.is_escaped;
+            self.is_escaped = byte == b'\\' && !self.is_escaped;
+        }
+        self.seen = json.len();
+        self.is_in_string
+    }
 }
