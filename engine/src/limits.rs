@@ -10,6 +10,8 @@ pub const VALUES: usize = 1_000_000;
 pub const SUBGRAPH_DEPTH: usize = 32;
 /// The size of a run's state, and of any text that is built for it.
 pub const STATE_BYTES: usize = 64 << 20;
+/// The size of all the values that a condition builds while it is evaluated.
+pub const BUILT_BYTES: usize = 4 * STATE_BYTES;
 /// The size of one expression.
 pub const EXPRESSION_BYTES: usize = 4096;
 /// The width or precision in a format spec.

@@ -1,5 +1,6 @@
 //! When a rule applies: CLIPS patterns and Python-like expressions in one tree, and its evaluator.
 
+mod allowance;
 pub mod clips;
 mod condition;
 pub mod expression;

@@ -90,6 +90,14 @@ fn faults_in_clips_are_marked() {
     for (source, expected) in [
         ("(a (value 1)", "(a (value 1) | this `(` is never closed"),
         ("(a (value ?v&:(neqq ?v 1)))", "neqq | unknown function `neqq`; did you mean `neq`?"),
+        (
+            "(test (if TRUE 1 2))",
+            "(if TRUE 1 2) | expected `(if TEST then A else B)`, with or without the `else`",
+        ),
+        (
+            r#"(test (fathom-matches a "(a)\\1"))"#,
+            r#""(a)\\1" | the regular expression '(a)\\1' cannot be used: backreferences are not supported"#,
+        ),
         ("(not (a (value ?v))) (test (eq ?v 1))", "?v | `?v` is not bound by a pattern before this"),
         (
             r#"(test (system "ls"))"#,
@@ -98,6 +106,50 @@ fn faults_in_clips_are_marked() {
     ] {
         assert_eq!(clips(source), expected);
     }
+}
+
+#[test]
+fn functions_give_what_clips_gives() {
+    for (call, result) in [
+        ("(if (> 2 1) then a else (/ 1 0))", "a"),
+        ("(if FALSE then a)", "FALSE"),
+        ("(str-cat (+ 0.1 0.2) / 2.0 / 1e15)", r#""0.3/2.0/1e+15""#),
+        (r#"(str-replace "abab" "a" "c")"#, r#""cbcb""#),
+        (r#"(implode$ (explode$ "a \"b c\" (1) ;d"))"#, r#""a \"b c\" \"(\" 1 \")\"""#),
+        ("(subsetp (rest$ (create$ a b)) (subseq$ (create$ a b c) 2 9))", "TRUE"),
+        (r#"(type (string-to-field " 3.50 x"))"#, "FLOAT"),
+        ("(fathom-matches \"yes\n\" \"^yes$\")", "TRUE"),
+        (r#"(fathom-matches 12 "2\\Z")"#, "TRUE"),
+    ] {
+        assert_eq!(clips(&format!("\"A comment.\" (test (eq {call} {result}))")), "NoFact", "{call}");
+    }
+}
+
+#[test]
+fn expressions_give_what_python_gives() {
+    for source in [
+        "' a  b c '.split(None, 1) == ['a', 'b c ']",
+        "' a  b c '.rsplit(None, 1) == [' a  b', 'c']",
+        "' a  b '.split() == ' a  b '.rsplit() == ['a', 'b']",
+        "'a,,b'.rsplit(',', 1) == ['a,', 'b']",
+        "'k: v: w'.partition(': ')[2] == 'v: w' and 'k'.rpartition(':')[2] == 'k'",
+        "{'pass': 1}.get(state.verdict) == 1 and state.tags != {}",
+    ] {
+        assert_eq!(expression(source, Language::Router), "NoFact", "{source}");
+    }
+}
+
+#[test]
+fn a_condition_cannot_build_without_bound() {
+    let large = format!("'x'{}", format!(".replace('x', '{}')", "x".repeat(100)).repeat(3));
+    let large = format!("({large}).replace('x', '{}')", "x".repeat(60));
+    let refusal = expression(&format!("max({})", [large.as_str(); 5].join(", ")), Language::Router);
+    assert!(refusal.ends_with("builds more than 256 MiB of values"), "{refusal}");
+
+    let grow = |inner: String, _| format!(r#"(str-replace {inner} "x" "{}")"#, "x".repeat(300));
+    let large = (0..3).fold("x".to_owned(), grow);
+    let refusal = clips(&format!("(test (eq {}))", large.repeat(10)));
+    assert!(refusal.ends_with("builds more than 256 MiB of values"), "{refusal}");
 }
 
 #[test]

@@ -6,11 +6,11 @@ mod path;
 mod python;
 mod types;
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 pub use format_spec::FormatSpec;
-pub use path::{FieldPath, Hop};
+pub use path::{FieldPath, Hop, STEPS};
 pub use smol_str::SmolStr as Str;
 pub use types::{BaseType, Type};
 
@@ -134,7 +134,9 @@ impl Hash for Value {
             Self::Text(text) => text.hash(state),
             Self::List(items) => items.hash(state),
             // Equal mappings may differ in order.
-            Self::Map(map) => map.len().hash(state),
+            Self::Map(map) => {
+                map.iter().map(|entry| map.hasher().hash_one(entry)).fold(0, u64::wrapping_add).hash(state)
+            }
         }
     }
 }

@@ -8,6 +8,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::python::position;
 use super::{Map, Str, Value};
 
+/// The field in which a workflow keeps each step's `output` and `status`, by its id.
+pub const STEPS: &str = "steps";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Hop {

@@ -45,6 +45,16 @@ impl Atom {
         }
     }
 
+    /// Roughly the memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Symbol(text) | Self::Text(text) => text.len(),
+                Self::Multifield(items) => items.iter().map(Self::bytes).sum(),
+                Self::Int(_) | Self::Float(_) => 0,
+            }
+    }
+
     /// Whether this literal is a way to write `actual`, whatever their CLIPS types.
     pub(crate) fn spells(&self, actual: &Self) -> bool {
         match (self.number(), actual) {

@@ -1,7 +1,6 @@
 //! A `.clp` file to a [`Ruleset`]: `deftemplate`, `deffacts`, and `defrule` with `assert`.
 
-use super::Atom;
-use super::parse::{Parser, head};
+use super::parse::{Parser, head, without_comment};
 use super::read::{Form, FormKind, read};
 use crate::diagnostic::{Code, Diagnostic, Name, Span, closest};
 use crate::rules::{Assertion, FactTemplate, Inference, Ruleset};
@@ -41,10 +40,7 @@ impl Parser<'_> {
         else {
             return self.fail(form, format!("`{keyword}` needs a name"));
         };
-        let body = match body {
-            [Form { kind: FormKind::Atom(Atom::Text(_)), .. }, after_comment @ ..] => after_comment,
-            _ => body,
-        };
+        let body = without_comment(body);
         match keyword.as_str() {
             "defrule" => into.rules.push(self.rule(pack, name, form, body)?),
             "deftemplate" => {

@@ -1,16 +1,17 @@
 //! The functions that a rule may call.
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
-use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::Atom::{self, Float, Int, Multifield, Symbol, Text};
-use super::read::first_atom;
+use super::print::joined;
+use super::read::atoms;
+use super::regex;
 use crate::limits;
-use crate::value::Str;
+use crate::rules::allowance::check_size;
+use crate::value::{FormatSpec, Str};
 use Operands::{Mixed, Numbers, Texts};
 
 #[derive(Debug)]
@@ -19,9 +20,18 @@ pub struct Function {
     pub doc: &'static str,
     pub arity: RangeInclusive<usize>,
     pub operands: Operands,
-    /// The truth value at which `and` and `or` stop evaluating.
-    pub(super) stops_at: Option<bool>,
+    pub(super) control: Control,
     body: Body,
+}
+
+/// Which of a call's arguments are evaluated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Control {
+    All,
+    /// Those up to the first with this truth value.
+    StopsAt(bool),
+    /// `TEST then A else B`
+    Branches,
 }
 
 /// What all of a function's arguments must be.
@@ -37,7 +47,6 @@ type Body = fn(&[Atom]) -> Outcome;
 type Outcome = Result<Atom, String>;
 
 const MANY: usize = usize::MAX;
-const CACHED_REGEXES: usize = 64;
 
 const fn function(
     name: &'static str,
@@ -46,13 +55,14 @@ const fn function(
     doc: &'static str,
     body: Body,
 ) -> Function {
-    Function { name, doc, arity, operands, stops_at: None, body }
+    Function { name, doc, arity, operands, control: Control::All, body }
 }
 
 #[rustfmt::skip]
 pub static FUNCTIONS: &[Function] = &[
-    Function { stops_at: Some(false), ..function("and", 1..=MANY, Mixed, "Whether no argument is FALSE.", |_| Ok(true.into())) },
-    Function { stops_at: Some(true), ..function("or", 1..=MANY, Mixed, "Whether some argument is not FALSE.", |_| Ok(false.into())) },
+    Function { control: Control::StopsAt(false), ..function("and", 1..=MANY, Mixed, "Whether no argument is FALSE.", |_| Ok(true.into())) },
+    Function { control: Control::StopsAt(true), ..function("or", 1..=MANY, Mixed, "Whether some argument is not FALSE.", |_| Ok(false.into())) },
+    Function { control: Control::Branches, ..function("if", 3..=5, Mixed, "`(if TEST then A else B)`: A or B.", |_| Ok(false.into())) },
     function("not", 1..=1, Mixed, "Whether the argument is FALSE.", |a| Ok((!a[0].is_true()).into())),
     function("eq", 2..=MANY, Mixed, "Same type and value.", |a| Ok(a[1..].iter().all(|b| *b == a[0]).into())),
     function("neq", 2..=MANY, Mixed, "Another type or value.", |a| Ok((!a[1..].contains(&a[0])).into())),
@@ -76,6 +86,9 @@ pub static FUNCTIONS: &[Function] = &[
     function("max", 1..=MANY, Numbers, "The greatest.", |a| extreme(a, Ordering::Greater)),
     function("abs", 1..=1, Numbers, "The size.", |a| Ok(if let Int(n) = a[0] { Int(n.saturating_abs()) } else { Float(real(&a[0]).abs()) })),
     function("sqrt", 1..=1, Numbers, "The square root.", |a| finite(real(&a[0]).sqrt())),
+    function("exp", 1..=1, Numbers, "e to this power.", |a| finite(real(&a[0]).exp())),
+    function("log", 1..=1, Numbers, "The natural logarithm.", |a| finite(real(&a[0]).ln())),
+    function("log10", 1..=1, Numbers, "The logarithm to base 10.", |a| finite(real(&a[0]).log10())),
     function("round", 1..=1, Numbers, "The nearest integer.", |a| Ok(Int(real(&a[0]).round() as i64))),
     function("integer", 1..=1, Numbers, "The number without its fraction.", |a| Ok(Int(whole(&a[0])))),
     function("float", 1..=1, Numbers, "The number as a float.", |a| Ok(Float(real(&a[0])))),
@@ -87,7 +100,11 @@ pub static FUNCTIONS: &[Function] = &[
     function("stringp", 1..=1, Mixed, "Whether it is a string.", |a| Ok(matches!(a[0], Text(_)).into())),
     function("symbolp", 1..=1, Mixed, "Whether it is a symbol.", |a| Ok(matches!(a[0], Symbol(_)).into())),
     function("lexemep", 1..=1, Mixed, "Whether it is a string or a symbol.", |a| Ok(matches!(a[0], Text(_) | Symbol(_)).into())),
-    function("string-to-field", 1..=1, Texts, "The number or word that a string starts with.", |a| Ok(first_atom(&a[0].text()))),
+    function("multifieldp", 1..=1, Mixed, "Whether it is a multifield.", |a| Ok(matches!(a[0], Multifield(_)).into())),
+    function("type", 1..=1, Mixed, "INTEGER, FLOAT, STRING, SYMBOL or MULTIFIELD.", |a| Ok(Symbol(type_name(&a[0]).into()))),
+    function("string-to-field", 1..=1, Texts, "The number or word that a string starts with.", |a| {
+        Ok(atoms(&a[0].text()).next().unwrap_or(Symbol("EOF".into())))
+    }),
     function("str-cat", 1..=MANY, Mixed, "The arguments joined into a string.", |a| concatenated(a).map(Text)),
     function("sym-cat", 1..=MANY, Mixed, "The arguments joined into a symbol.", |a| concatenated(a).map(Symbol)),
     function("str-length", 1..=1, Texts, "The number of characters.", |a| Ok(Int(a[0].text().chars().count() as i64))),
@@ -96,12 +113,26 @@ pub static FUNCTIONS: &[Function] = &[
         let text = a[1].text();
         Ok(position(text.find(&*a[0].text()).map(|at| text[..at].chars().count())))
     }),
-    function("sub-string", 3..=3, Mixed, "The characters from one position to another, from 1.", sub_string),
-    function("upcase", 1..=1, Texts, "In capitals.", |a| recased(&a[0], str::to_ascii_uppercase)),
-    function("lowcase", 1..=1, Texts, "In small letters.", |a| recased(&a[0], str::to_ascii_lowercase)),
-    function("fathom-matches", 2..=2, Texts, "Whether a regular expression, the second argument, is found in the first.", regex_matches),
-    function("create$", 0..=MANY, Mixed, "A multifield of the arguments.", |a| Ok(Multifield(a.iter().flat_map(items).cloned().collect()))),
-    function("explode$", 1..=1, Texts, "A multifield of a string's words.", |a| Ok(Multifield(a[0].text().split_whitespace().map(first_atom).collect()))),
+    function("str-replace", 3..=3, Texts, "The first string, with the third wherever the second stands in it.", replaced),
+    function("sub-string", 3..=3, Mixed, "The characters from one position to another, from 1.", |a| Ok(Text(between(a[2].text().chars(), &a[0], &a[1])?.collect()))),
+    function("upcase", 1..=1, Texts, "In capitals.", |a| rewritten(&a[0], str::to_ascii_uppercase)),
+    function("lowcase", 1..=1, Texts, "In small letters.", |a| rewritten(&a[0], str::to_ascii_lowercase)),
+    function(regex::FUNCTION, 2..=2, Mixed, "Whether a regular expression, the second argument, is found in the first.", |a| {
+        regex::is_found(&a[1].text(), &a[0].text()).map(Atom::from)
+    }),
+    function("create$", 0..=MANY, Mixed, "A multifield of the arguments.", |a| multifield(a.iter().flat_map(items).cloned())),
+    function("explode$", 1..=1, Texts, "A multifield of a string's words.", |a| multifield(atoms(&a[0].text()))),
+    function("implode$", 1..=1, Mixed, "A multifield's items as a string.", |a| {
+        check_size(Some(a[0].bytes()))?;
+        Ok(Text(joined(items(&a[0]), " ").to_string().into()))
+    }),
+    function("first$", 1..=1, Mixed, "A multifield of the first item.", |a| multifield(items(&a[0]).iter().take(1).cloned())),
+    function("rest$", 1..=1, Mixed, "A multifield of all items but the first.", |a| multifield(items(&a[0]).iter().skip(1).cloned())),
+    function("subseq$", 3..=3, Mixed, "The items from one position to another, from 1.", |a| multifield(between(items(&a[0]).iter().cloned(), &a[1], &a[2])?)),
+    function("subsetp", 2..=2, Mixed, "Whether the second multifield has all items of the first.", |a| {
+        let known: FxHashSet<_> = items(&a[1]).iter().map(Atom::to_string).collect();
+        Ok(items(&a[0]).iter().all(|item| known.contains(&item.to_string())).into())
+    }),
     function("length$", 1..=1, Mixed, "The number of items in a multifield.", |a| Ok(Int(items(&a[0]).len() as i64))),
     function("member$", 2..=2, Mixed, "Where a value stands in a multifield, from 1, or FALSE.", |a| Ok(position(items(&a[1]).iter().position(|b| *b == a[0])))),
     function("nth$", 2..=2, Mixed, "The item at a position of a multifield, from 1.", |a| {
@@ -199,40 +230,58 @@ fn items(atom: &Atom) -> &[Atom] {
     if let Multifield(items) = atom { items } else { std::slice::from_ref(atom) }
 }
 
+fn multifield(items: impl Iterator<Item = Atom>) -> Outcome {
+    let items: Vec<_> = items.take(limits::VALUES + 1).collect();
+    match items.len() > limits::VALUES {
+        true => Err(format!("the result has more than {} items", limits::VALUES)),
+        false => Ok(Multifield(items.into())),
+    }
+}
+
+/// The items from `first` to `last`, which count from 1.
+fn between<I: Iterator>(
+    items: I,
+    first: &Atom,
+    last: &Atom,
+) -> Result<impl Iterator<Item = I::Item>, String> {
+    let (Int(first), Int(last)) = (first, last) else { return Err("a position must be an integer".into()) };
+    Ok(items.take((*last).max(0) as usize).skip((*first).max(1) as usize - 1))
+}
+
+fn type_name(atom: &Atom) -> &'static str {
+    match atom {
+        Symbol(_) => "SYMBOL",
+        Text(_) => "STRING",
+        Int(_) => "INTEGER",
+        Float(_) => "FLOAT",
+        Multifield(_) => "MULTIFIELD",
+    }
+}
+
 fn concatenated(atoms: &[Atom]) -> Result<Str, String> {
-    let parts: Vec<Str> = atoms.iter().map(Atom::text).collect();
-    match parts.iter().map(Str::len).sum::<usize>() > limits::STATE_BYTES {
-        true => Err(format!("the result is larger than {} MiB", limits::STATE_BYTES >> 20)),
-        false => Ok(parts.concat().into()),
-    }
+    let spelling = |atom: &Atom| if let Float(number) = atom { rounded(*number).into() } else { atom.text() };
+    let parts: Vec<Str> = atoms.iter().map(spelling).collect();
+    check_size(Some(parts.iter().map(Str::len).sum()))?;
+    Ok(parts.concat().into())
 }
 
-fn recased(atom: &Atom, recase: fn(&str) -> String) -> Outcome {
-    let text = recase(&atom.text()).into();
+/// CLIPS prints 15 digits, so 0.1 and 0.2 make 0.3.
+fn rounded(number: f64) -> String {
+    let text = FormatSpec::parse(".15g").ok().and_then(|spec| spec.apply(&number.into())).unwrap_or_default();
+    if text.contains(['.', 'e']) { text } else { text + ".0" }
+}
+
+fn replaced(arguments: &[Atom]) -> Outcome {
+    let [text, old, new] = [0, 1, 2].map(|at| arguments[at].text());
+    if old.is_empty() {
+        return Ok(arguments[0].clone());
+    }
+    check_size(text.matches(old.as_str()).count().checked_mul(new.len()))?;
+    rewritten(&arguments[0], |text| text.replace(old.as_str(), &new))
+}
+
+/// A symbol stays a symbol.
+fn rewritten(atom: &Atom, rewrite: impl Fn(&str) -> String) -> Outcome {
+    let text = rewrite(&atom.text()).into();
     Ok(if matches!(atom, Symbol(_)) { Symbol(text) } else { Text(text) })
-}
-
-fn sub_string(arguments: &[Atom]) -> Outcome {
-    let [Int(first), Int(last), Text(text) | Symbol(text)] = arguments else {
-        return Err("the arguments must be two integers and a string".into());
-    };
-    Ok(Text(text.chars().take((*last).max(0) as usize).skip((*first).max(1) as usize - 1).collect()))
-}
-
-fn regex_matches(arguments: &[Atom]) -> Outcome {
-    thread_local! {
-        static COMPILED: RefCell<FxHashMap<Str, Regex>> = RefCell::default();
-    }
-    let (text, pattern) = (arguments[0].text(), arguments[1].text());
-    COMPILED.with_borrow_mut(|compiled| {
-        if !compiled.contains_key(&pattern) {
-            if compiled.len() == CACHED_REGEXES {
-                compiled.clear();
-            }
-            let regex = Regex::new(&pattern)
-                .map_err(|_| format!("{} is not a regular expression", arguments[1].brief()))?;
-            compiled.insert(pattern.clone(), regex);
-        }
-        Ok(compiled[&pattern].is_match(&text).into())
-    })
 }

@@ -6,6 +6,7 @@ mod functions;
 mod parse;
 mod print;
 mod read;
+mod regex;
 mod term;
 
 pub use atom::Atom;

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::functions::{self, FUNCTIONS};
+use super::functions::{self, Control, FUNCTIONS, Function};
 use super::read::{Form, FormKind, read};
-use super::{Atom, Term, TermKind};
+use super::{Atom, Term, TermKind, regex};
 use crate::diagnostic::{Code, Diagnostic, Name, Span, closest};
 use crate::rules::{Condition, Constraint, Pattern, Slot};
 use crate::syntax::Text;
@@ -34,6 +34,11 @@ pub(super) fn head(form: &Form) -> Option<&str> {
     form.split()?.0.symbol()
 }
 
+/// A construct's body may start with a string that says what it is for.
+pub(super) fn without_comment(body: &[Form]) -> &[Form] {
+    if let [Form { kind: FormKind::Atom(Atom::Text(_)), .. }, rest @ ..] = body { rest } else { body }
+}
+
 pub(super) struct Parser<'a> {
     text: &'a Text,
     bound: Vec<Str>,
@@ -47,6 +52,7 @@ impl<'a> Parser<'a> {
 
     /// A rule's condition and its salience.
     pub(super) fn left_hand_side(&mut self, forms: &[Form]) -> (Condition, i32) {
+        let forms = without_comment(forms);
         let (salience, forms) = match forms.split_first() {
             Some((first, rest)) if head(first) == Some("declare") => (self.salience(first), rest),
             _ => (None, forms),
@@ -187,30 +193,38 @@ impl<'a> Parser<'a> {
         let (Some(name), Some((name_form, arguments))) = (head(form), form.split()) else {
             return self.fail(form, "expected a function call, such as `(eq ?v \"text\")`");
         };
-        let Some(function) = functions::find(name) else {
-            if functions::is_refused(name) {
-                return self.fail(
-                    name_form,
-                    format!("`{name}` is refused: a rule may not reach the OS, the clock or chance"),
-                );
-            }
-            let problem = Diagnostic::new(
-                Code::BadCondition,
-                self.span(name_form),
-                format!("unknown function `{name}`"),
-            );
-            let near = closest(name, FUNCTIONS.iter().map(|function| function.name));
-            self.problem.get_or_insert(near.into_iter().fold(problem, Diagnostic::suggest));
-            return None;
-        };
+        let function = self.function(name, name_form)?;
         if !function.arity.contains(&arguments.len()) {
-            return self.fail(
-                form,
-                format!("`{name}` takes {}, not {}", function.describe_arity(), arguments.len()),
-            );
+            let message = format!("`{name}` takes {}, not {}", function.describe_arity(), arguments.len());
+            return self.fail(form, message);
+        }
+        if function.control == Control::Branches && !is_then_else(arguments) {
+            return self.fail(form, "expected `(if TEST then A else B)`, with or without the `else`");
+        }
+        if let (regex::FUNCTION, [_, pattern @ Form { kind: FormKind::Atom(atom), .. }]) = (name, arguments)
+            && let Err(why) = regex::is_found(&atom.text(), "")
+        {
+            return self.fail(pattern, why);
         }
         let arguments = arguments.iter().map(|argument| self.term(argument)).collect::<Option<_>>()?;
         Some(Term { span: self.span(form), kind: TermKind::Call(function, arguments) })
+    }
+
+    fn function(&mut self, name: &str, form: &Form) -> Option<&'static Function> {
+        if let Some(function) = functions::find(name) {
+            return Some(function);
+        }
+        if functions::is_refused(name) {
+            return self.fail(
+                form,
+                format!("`{name}` is refused: a rule may not reach the OS, the clock or chance"),
+            );
+        }
+        let problem =
+            Diagnostic::new(Code::BadCondition, self.span(form), format!("unknown function `{name}`"));
+        let near = closest(name, FUNCTIONS.iter().map(|function| function.name));
+        self.problem.get_or_insert(near.into_iter().fold(problem, Diagnostic::suggest));
+        None
     }
 
     pub(super) fn term(&mut self, form: &Form) -> Option<Term> {
@@ -243,6 +257,11 @@ impl<'a> Parser<'a> {
         self.problem.get_or_insert_with(|| Diagnostic::new(Code::BadCondition, span, message));
         None
     }
+}
+
+fn is_then_else(arguments: &[Form]) -> bool {
+    let words: Vec<_> = arguments.iter().map(Form::symbol).collect();
+    matches!(words[..], [_, Some("then"), _] | [_, Some("then"), _, Some("else"), _])
 }
 
 fn group(mut parts: Vec<Constraint>, join: fn(Vec<Constraint>) -> Constraint) -> Constraint {

@@ -50,7 +50,7 @@ pub(super) fn read(text: &str) -> (Vec<Form>, Option<Problem>) {
         let kind = match c {
             _ if c.is_whitespace() => continue,
             ';' => {
-                at = start + rest.find(['\n', '\r']).unwrap_or(rest.len());
+                at = start + comment_len(rest);
                 continue;
             }
             '(' if open.len() == limits::NESTING => {
@@ -78,8 +78,8 @@ pub(super) fn read(text: &str) -> (Vec<Form>, Option<Problem>) {
                 FormKind::Atom(Atom::Text(value.into()))
             }
             _ => {
-                at += text[at..].find(ends_word).unwrap_or(text.len() - at);
-                let word = &text[start..at];
+                let word = word(rest);
+                at = start + word.len();
                 match word.strip_prefix('?').or(word.strip_prefix("$?")) {
                     Some(name) => FormKind::Variable(name.into()),
                     None => FormKind::Atom(Atom::from_word(word)),
@@ -95,18 +95,34 @@ pub(super) fn read(text: &str) -> (Vec<Form>, Option<Problem>) {
     (forms, problem)
 }
 
-/// The first value that `text` spells, as `string-to-field` finds it.
-pub(super) fn first_atom(text: &str) -> Atom {
-    let text = text.trim_start();
-    match text.chars().next() {
-        None => Atom::Symbol("EOF".into()),
-        Some('"') => Atom::Text(string(text).0.into()),
-        Some(c) if ends_word(c) && c != '<' => Atom::Text(c.to_string().into()),
-        Some(c) => {
-            let end = text[c.len_utf8()..].find(ends_word).map_or(text.len(), |len| len + c.len_utf8());
-            Atom::from_word(&text[..end])
+/// The values that `text` spells, as `string-to-field` and `explode$` find them.
+pub(super) fn atoms(mut text: &str) -> impl Iterator<Item = Atom> {
+    std::iter::from_fn(move || {
+        text = text.trim_start();
+        while text.starts_with(';') {
+            text = text[comment_len(text)..].trim_start();
         }
-    }
+        let (atom, len) = match text.chars().next()? {
+            '"' => {
+                let (value, len) = string(text);
+                (Atom::Text(value.into()), len.unwrap_or(text.len()))
+            }
+            c if ends_word(c) && c != '<' => (Atom::Text(text[..1].into()), 1),
+            _ => (Atom::from_word(word(text)), word(text).len()),
+        };
+        text = &text[len..];
+        Some(atom)
+    })
+}
+
+fn comment_len(text: &str) -> usize {
+    text.find(['\n', '\r']).unwrap_or(text.len())
+}
+
+/// The word that starts `text`.
+fn word(text: &str) -> &str {
+    let end = text.char_indices().skip(1).find(|(_, c)| ends_word(*c));
+    &text[..end.map_or(text.len(), |(at, _)| at)]
 }
 
 fn ends_word(c: char) -> bool {

@@ -1,5 +1,7 @@
+use super::functions::Control;
 use super::{Atom, Function};
 use crate::diagnostic::Span;
+use crate::rules::allowance::Allowance;
 use crate::value::Str;
 
 pub type Bindings = Vec<(Str, Atom)>;
@@ -32,6 +34,11 @@ impl Term {
     }
 
     pub fn evaluate(&self, bindings: &Bindings) -> Result<Atom, String> {
+        self.work_out(bindings, &Allowance::default())
+    }
+
+    fn work_out(&self, bindings: &Bindings, allowance: &Allowance) -> Result<Atom, String> {
+        let value = |term: &Self| term.work_out(bindings, allowance);
         let (function, arguments) = match &self.kind {
             TermKind::Atom(atom) => return Ok(atom.clone()),
             TermKind::Variable(name) => {
@@ -40,14 +47,19 @@ impl Term {
             }
             TermKind::Call(function, arguments) => (function, arguments),
         };
+        if function.control == Control::Branches {
+            let branch = if value(&arguments[0])?.is_true() { 2 } else { 4 };
+            return arguments.get(branch).map_or(Ok(false.into()), value);
+        }
         let mut values = Vec::with_capacity(arguments.len());
         for argument in arguments {
-            let value = argument.evaluate(bindings)?;
-            if function.stops_at == Some(value.is_true()) {
+            let value = value(argument)?;
+            if function.control == Control::StopsAt(value.is_true()) {
                 return Ok(value.is_true().into());
             }
             values.push(value);
         }
-        function.apply(&values).map_err(|why| format!("in `{self}`, {why}"))
+        let result = function.apply(&values).and_then(|atom| allowance.spend(atom.bytes()).map(|()| atom));
+        result.map_err(|why| format!("in `{self}`, {why}"))
     }
 }

@@ -1,9 +1,11 @@
+use super::operators::Outcome;
 use super::{CmpOp, Expr, ExprKind, Expression, Language, Operator, builtins, methods, operators};
 use crate::diagnostic::Span;
+use crate::rules::allowance::Allowance;
 use crate::rules::mismatch::{is_false, named_value};
 use crate::rules::{Facts, Mirrors, Mismatch, Scope};
 use crate::syntax::Text;
-use crate::value::{BaseType, Map, Type, Value};
+use crate::value::{BaseType, Map, STEPS, Type, Value};
 
 /// Works out an arithmetic expression, as `std.calculator` does.
 pub fn calculate(text: &str) -> Result<Value, String> {
@@ -20,9 +22,16 @@ impl Expression {
 
     /// The value of a part of this expression.
     pub fn value_of(&self, expr: &Expr, scope: &Scope) -> Result<Value, String> {
-        let value = |expr: &Expr| self.value_of(expr, scope);
+        self.work_out(expr, scope, &Allowance::default())
+    }
+
+    fn work_out(&self, expr: &Expr, scope: &Scope, allowance: &Allowance) -> Result<Value, String> {
+        let value = |expr: &Expr| self.work_out(expr, scope, allowance);
         let values = |exprs: &[Expr]| exprs.iter().map(value).collect::<Result<Vec<_>, _>>();
         let here = |why: String| format!("in `{}`, {why}", self.source(expr));
+        let built = |result: Outcome| {
+            result.and_then(|it| allowance.spend(own_bytes(&it)).map(|()| it)).map_err(here)
+        };
         match &expr.kind {
             ExprKind::Literal(literal) => Ok(literal.clone()),
             ExprKind::Field { name, is_bare } => match scope.state.get(&name.text) {
@@ -30,11 +39,11 @@ impl Expression {
                 found => Ok(found.cloned().unwrap_or_default()),
             },
             ExprKind::Step(id) => {
-                let record = scope.state.get("steps").and_then(|steps| steps.get(id));
+                let record = scope.state.get(STEPS).and_then(|steps| steps.get(id));
                 Ok(record.cloned().unwrap_or_else(|| Type::MAP.zero()))
             }
             ExprKind::Visits(node) => Ok(i64::from((scope.visits)(node)).into()),
-            ExprKind::List(items) => values(items).map(Value::from),
+            ExprKind::List(items) => operators::bounded(values(items)?.into()).map_err(here),
             ExprKind::Attribute(subject, name) => match value(subject)? {
                 Value::Map(map) => Ok(map.get(name).cloned().unwrap_or_default()),
                 other => Err(here(format!("{} has no `{name}`", other.brief()))),
@@ -42,9 +51,9 @@ impl Expression {
             ExprKind::Index(subject, index) => {
                 operators::index(&value(subject)?, &value(index)?).map_err(here)
             }
-            ExprKind::Slice(parts) => operators::slice(&values(&parts[..])?).map_err(here),
-            ExprKind::Call(name, arguments) => builtins::call(name, &values(arguments)?).map_err(here),
-            ExprKind::Method(name, arguments) => methods::call(name, &values(arguments)?).map_err(here),
+            ExprKind::Slice(parts) => built(operators::slice(&values(&parts[..])?)),
+            ExprKind::Call(name, arguments) => built(builtins::call(name, &values(arguments)?)),
+            ExprKind::Method(name, arguments) => built(methods::call(name, &values(arguments)?)),
             ExprKind::IsInstance(subject, types) => {
                 let actual = Type::of(&value(subject)?).base;
                 Ok(types
@@ -58,7 +67,7 @@ impl Expression {
             }
             ExprKind::Binary(left, operator, right) => {
                 let (left, right) = self.operands(value(left)?, value(right)?, true);
-                operators::binary(&left, *operator, &right).map_err(here)
+                built(operators::binary(&left, *operator, &right))
             }
             ExprKind::Compare(first, rest) => {
                 let mut left = value(first)?;
@@ -134,6 +143,13 @@ impl Expression {
             .filter_map(|part| Some(named_value(self.source(part), &self.value_of(part, scope).ok()?)));
         Mismatch { span: self.span(culprit), reason: is_false(self.source(culprit), values) }
     }
+}
+
+/// The memory that a new value takes, apart from the mappings and lists inside it, which it shares.
+fn own_bytes(value: &Value) -> usize {
+    let text_bytes = |value: &Value| value.as_str().map_or(0, str::len);
+    let items = value.as_list().unwrap_or_default();
+    text_bytes(value) + size_of_val(items) + items.iter().map(text_bytes).sum::<usize>()
 }
 
 impl Expr {

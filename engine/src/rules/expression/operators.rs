@@ -1,7 +1,7 @@
 //! Python's operators, on 64-bit numbers.
 
 use super::{CmpOp, Operator};
-use crate::limits;
+use crate::rules::allowance::check_size;
 use crate::value::Value;
 
 pub(super) type Outcome = Result<Value, String>;
@@ -84,11 +84,7 @@ pub(super) fn finite(number: f64) -> Outcome {
 }
 
 pub(super) fn bounded(value: Value) -> Outcome {
-    value.size().map(|_| value).ok_or_else(too_large)
-}
-
-pub(super) fn too_large() -> String {
-    format!("the result is larger than {} MiB", limits::STATE_BYTES >> 20)
+    check_size(value.size()).map(|()| value)
 }
 
 pub(super) fn index(subject: &Value, index: &Value) -> Outcome {

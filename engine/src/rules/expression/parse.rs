@@ -11,7 +11,7 @@ use super::{Expr, ExprKind, Expression, FUNCTIONS, Language, MATH_FUNCTIONS, MET
 use crate::diagnostic::{Code, Diagnostic, Name};
 use crate::limits;
 use crate::syntax::Text;
-use crate::value::{Type, Value};
+use crate::value::{Map, STEPS, Type, Value};
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
 
@@ -117,6 +117,7 @@ impl Parser<'_> {
             py::Expr::List(py::ExprList { elts, .. }) | py::Expr::Tuple(py::ExprTuple { elts, .. }) => {
                 ExprKind::List(self.each(elts, depth)?)
             }
+            py::Expr::Dict(dict) => ExprKind::Literal(self.mapping(dict, depth)?),
             py::Expr::Attribute(access) => {
                 ExprKind::Attribute(inner(&access.value)?.into(), access.attr.as_str().into())
             }
@@ -162,16 +163,28 @@ impl Parser<'_> {
         })
     }
 
+    /// `{'a': 1}`, with text for keys and plain constants for values.
+    fn mapping(&self, dict: &py::ExprDict, depth: usize) -> Parsed<Value> {
+        let entry = |item: &py::DictItem| {
+            let key = item.key.as_ref().and_then(py::Expr::as_string_literal_expr);
+            match (key, self.expr(&item.value, depth)?.kind) {
+                (Some(key), ExprKind::Literal(value)) => Ok((key.value.to_str().into(), value)),
+                _ => self.fail(range(item), "a dict here maps text to plain constants, as in `{'a': 1}`"),
+            }
+        };
+        dict.items.iter().map(entry).collect::<Parsed<Map>>().map(Value::from)
+    }
+
     /// `state.KEY`, `steps.ID` or `visits.NODE`, with a dot or with brackets.
     fn root(&self, expr: &py::Expr) -> Option<ExprKind> {
         let (subject, name) = self.member(expr)?;
         let is_named =
             |expr: &py::Expr, wanted: &str| expr.as_name_expr().is_some_and(|name| name.id == wanted);
         let is_state_steps =
-            || self.member(subject).is_some_and(|(root, key)| is_named(root, "state") && key.text == "steps");
+            || self.member(subject).is_some_and(|(root, key)| is_named(root, "state") && key.text == STEPS);
         match self.language {
             _ if is_named(subject, "state") => Some(ExprKind::Field { name, is_bare: false }),
-            Language::Router if is_named(subject, "steps") || is_state_steps() => Some(ExprKind::Step(name)),
+            Language::Router if is_named(subject, STEPS) || is_state_steps() => Some(ExprKind::Step(name)),
             Language::Route if is_named(subject, "visits") => Some(ExprKind::Visits(name)),
             _ => None,
         }
