@@ -113,5 +113,5 @@ fn facts(store: &Store, run: &Run, graph: Option<&Graph>, step: usize) -> Result
             value.to_text().into(),
         )
     });
-    Ok(node.into_iter().chain(fields).chain(facts).collect())
+    Ok(node.into_iter().chain(fields).chain(facts.iter().cloned()).collect())
 }

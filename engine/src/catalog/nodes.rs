@@ -120,7 +120,7 @@ fn plain_kinds() -> Vec<Kind> {
                 Key::optional(
                     "inputs",
                     Shape::map(Role::ChildField, READS),
-                    "What goes in, as `child field: parent field`. Without it, fields of the same name do.",
+                    "What goes in, as `child field: parent field`. Its other fields take those of the same name.",
                 ),
                 Key::optional(
                     "outputs",

@@ -3,7 +3,7 @@
 use super::Kind;
 use crate::diagnostic::{Name, Span};
 use crate::shape::{Data, Member, Role, Setting};
-use crate::value::{Hop, Type, Value};
+use crate::value::{Hop, STEPS, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Ports {
@@ -91,7 +91,7 @@ impl Ports {
                 self.add_name(*role, || text.name(), origin);
             }
             Data::StateValue(path, field) => match path.hops.first() {
-                Some(Hop::Key(step)) if field.text == "steps" => {
+                Some(Hop::Key(step)) if field.text == STEPS => {
                     let start = field.span.end as usize + 1;
                     self.steps.push(Name::new(step.clone(), Span::new(start, start + step.len())));
                 }
@@ -100,7 +100,7 @@ impl Ports {
             Data::Template(template) => {
                 for placeholder in template.placeholders() {
                     match (&placeholder.field, placeholder.accesses.first()) {
-                        (Some(field), Some(step)) if field.text == "steps" => {
+                        (Some(field), Some(step)) if field.text == STEPS => {
                             self.steps.push(step.name().clone())
                         }
                         (Some(field), _) => self.read(field.clone(), Origin::Written),

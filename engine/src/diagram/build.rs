@@ -208,10 +208,10 @@ impl<'a, 'g> Builder<'a, 'g> {
 
     fn add_branches(&mut self, parallel: &'g Parallel) {
         let fork = self.fork(parallel);
-        let last = parallel.targets.iter().filter_map(|target| self.graph.node_id(target)).max();
+
         let join = match &parallel.join {
             Some(join) => self.go_to(join, fork),
-            None => self.enter(last.unwrap_or_default() + 1, fork),
+            None => self.end_after(fork),
         };
         for target in &parallel.targets {
             let branch = self.named(target);

@@ -8,10 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::python::Resolver;
 use super::{agentloom, authoring, guess, ir};
-use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
+use crate::catalog::{Family, Kind, kinds};
+use crate::diagnostic::{Code, Diagnostic, Name, Severity, Span, closest};
 use crate::graph::{Dialect, Graph, Node};
 use crate::sources::{Source, Sources, resolve};
 use crate::syntax::{self, Document};
+use crate::value::Str;
 use crate::{limits, shape};
 
 pub(super) struct Loader<'a> {
@@ -20,7 +22,10 @@ pub(super) struct Loader<'a> {
     open: Vec<PathBuf>,
     /// How many graphs are being loaded, inline ones too.
     depth: usize,
-    loaded: FxHashMap<PathBuf, Arc<Graph>>,
+    /// The greatest depth at which a graph lies, within the file that is being loaded.
+    deepest: usize,
+    /// Each with the number of levels that it makes up.
+    loaded: FxHashMap<PathBuf, (Arc<Graph>, usize)>,
     /// By the folder of the graph that names them.
     classes: FxHashMap<PathBuf, Resolver<'a>>,
 }
@@ -31,6 +36,7 @@ impl<'a> Loader<'a> {
             sources,
             open: Vec::new(),
             depth: 0,
+            deepest: 0,
             loaded: FxHashMap::default(),
             classes: FxHashMap::default(),
         }
@@ -49,7 +55,7 @@ impl<'a> Loader<'a> {
         source: Arc<Source>,
         root: &syntax::Node,
         dialect: Dialect,
-        damaged: &[crate::diagnostic::Span],
+        damaged: &[Span],
     ) -> Graph {
         let mut problems = Vec::new();
         let document = shape::read(root, super::shape(dialect), "the graph", &mut problems);
@@ -70,25 +76,27 @@ impl<'a> Loader<'a> {
 
     /// Gives `node` the graph in the file that `spec` names, or a fault.
     pub(super) fn attach_file(&mut self, parent: &mut Graph, node: &mut Node, spec: &Name) {
-        let child = self.room_for(spec).and_then(|()| self.child(parent, spec));
+        let child = self.child(parent, spec);
         attach(parent, node, child);
     }
 
     /// Gives `node` the workflow that is written inside it.
     pub(super) fn attach_inline(&mut self, parent: &mut Graph, node: &mut Node, root: &syntax::Node) {
         let child = self
-            .room_for(&node.id)
+            .make_room(&node.id, 1)
             .map(|()| Arc::new(self.graph(parent.source.clone(), root, Dialect::AgentLoom, &parent.damaged)));
         attach(parent, node, child);
     }
 
-    fn room_for(&self, name: &Name) -> Result<(), Box<Diagnostic>> {
-        let message = || format!("subgraphs are nested more than {} levels deep", limits::SUBGRAPH_DEPTH);
-        if self.depth > limits::SUBGRAPH_DEPTH {
-            Err(Diagnostic::new(Code::TooLarge, name.span, message()).into())
-        } else {
-            Ok(())
+    /// Admits `levels` of subgraphs below the graph that is being loaded.
+    fn make_room(&mut self, name: &Name, levels: usize) -> Result<(), Box<Diagnostic>> {
+        let depth = self.depth + levels;
+        if depth > 1 + limits::SUBGRAPH_DEPTH {
+            let message = format!("subgraphs are nested more than {} levels deep", limits::SUBGRAPH_DEPTH);
+            return Err(Diagnostic::new(Code::TooLarge, name.span, message).into());
         }
+        self.deepest = self.deepest.max(depth);
+        Ok(())
     }
 
     fn child(&mut self, parent: &Graph, spec: &Name) -> Result<Arc<Graph>, Box<Diagnostic>> {
@@ -102,8 +110,8 @@ impl<'a> Loader<'a> {
                     format!("this graph includes itself: {}", files.collect::<Vec<_>>().join(" → "));
                 return Err(Diagnostic::new(Code::IncludeCycle, spec.span, message).into());
             }
-            if let Some(graph) = self.loaded.get(path) {
-                return Ok(graph.clone());
+            if let Some((graph, levels)) = self.loaded.get(path).cloned() {
+                return self.make_room(spec, levels).map(|()| graph);
             }
             let text = match self.sources.read(path) {
                 Ok(text) => text,
@@ -119,12 +127,19 @@ impl<'a> Loader<'a> {
                     );
                 }
             };
-            let document = syntax::parse(&text);
-            let graph = self.file(Source::new(path, text), &document, guess(&document.root));
-            self.loaded.insert(path.clone(), graph.clone());
-            return Ok(graph);
+            self.make_room(spec, 1)?;
+            return Ok(self.first_load(Source::new(path, text)));
         }
         Err(self.no_such_file(parent, spec).into())
+    }
+
+    fn first_load(&mut self, source: Arc<Source>) -> Arc<Graph> {
+        let (document, path) = (syntax::parse(&source.text), source.path.clone());
+        let outer = std::mem::replace(&mut self.deepest, self.depth + 1);
+        let graph = self.file(source, &document, guess(&document.root));
+        self.loaded.insert(path, (graph.clone(), self.deepest - self.depth));
+        self.deepest = self.deepest.max(outer);
+        graph
     }
 
     /// The problem, if the file that `spec` names is not there. The file is not read.
@@ -181,16 +196,13 @@ fn attach(parent: &mut Graph, node: &mut Node, child: Result<Arc<Graph>, Box<Dia
 }
 
 /// Reports a problem, and makes it the fault of the node or rule that it is in.
-pub(super) fn reject(graph: &mut Graph, fault: &mut Option<crate::value::Str>, problem: Diagnostic) {
+pub(super) fn reject(graph: &mut Graph, fault: &mut Option<Str>, problem: Diagnostic) {
     fault.get_or_insert_with(|| problem.message.as_str().into());
     graph.problems.push(problem);
 }
 
 /// The variants of a node: one for each kind, with the keys that `record` makes of its config.
-pub(super) fn kind_variants(
-    family: crate::catalog::Family,
-    record: impl Fn(&crate::catalog::Kind) -> shape::Record,
-) -> Vec<shape::Variant> {
-    let kinds = crate::catalog::kinds(family).iter();
+pub(super) fn kind_variants(family: Family, record: impl Fn(&Kind) -> shape::Record) -> Vec<shape::Variant> {
+    let kinds = kinds(family).iter();
     kinds.map(|kind| shape::Variant { name: kind.name, doc: kind.doc, record: record(kind) }).collect()
 }

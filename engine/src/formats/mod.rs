@@ -8,6 +8,7 @@ pub mod edit;
 mod ir;
 mod loader;
 pub mod packs;
+mod patterns;
 pub mod python;
 mod stargraph;
 

@@ -3,7 +3,7 @@
 use super::loader::{Loader, kind_variants, reject};
 use crate::catalog::{Family, Kind, KindId, Origin, Signature, find_kind};
 use crate::diagnostic::{Code, Diagnostic, Name, Span};
-use crate::graph::{Field, Graph, Initial, Node, Openness, timeout_target};
+use crate::graph::{Field, Graph, Node, Openness, timeout_target};
 use crate::rules::clips::Atom;
 use crate::rules::expression::{Expression, Language};
 use crate::rules::{Condition, Pattern};
@@ -34,7 +34,14 @@ pub(super) fn kind_key() -> Key {
 
 pub(super) fn node_shape(record: impl Fn(&Kind) -> Record) -> Shape {
     let (variants, other) = (kind_variants(Family::Stargraph, &record), record(&crate::catalog::UNKNOWN));
-    Shape::Tagged(Tagged { tag: "kind", noun: "node kind", variants, other, takes_python_class: true })
+    Shape::Tagged(Tagged {
+        tag: "kind",
+        noun: "node kind",
+        variants,
+        other,
+        takes_python_class: true,
+        shares_defaults: false,
+    })
 }
 
 pub(super) fn lm_key() -> Key {
@@ -72,13 +79,7 @@ pub(super) fn lower_fields(graph: &mut Graph, fields: &Setting) {
             graph.problems.push(Diagnostic::new(Code::WrongType, entry.get("default").span, message));
         }
         let mirror = (entry.get("route").flag() == Some(true)).then(|| member.key.text.clone());
-        graph.state.declare(Field {
-            name: member.key.clone(),
-            file: None,
-            ty,
-            initial: Initial::Value(default),
-            mirror,
-        });
+        graph.state.declare(Field { mirror, ..Field::new(member.key.clone(), ty, default) });
     }
 }
 
@@ -156,9 +157,7 @@ fn add_child_writes(node: &mut Node) {
     let answers: Vec<_> =
         child.rules.iter().filter_map(|rule| rule.answer_ports()).flat_map(|ports| ports.writes).collect();
     names.extend(answers.iter().map(|port| &port.field.text));
-    if !node.config.get("inputs").members().is_empty() {
-        names.extend(child.state.fields.keys());
-    }
+    names.extend(node.config.get("inputs").members().iter().map(|input| &input.key.text));
     for name in names {
         node.ports.write(Name::new(name.clone(), node.kind_name.span), Type::ANY, Origin::Fixed);
     }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::graph::{Initial, Openness};
-use crate::testing::load_files;
+use crate::testing::{load_files, trace};
 
 const AUTHORED: &str = "id: desk
 state: {ticket: str, score: {default: '010'}, verdict: {route: true}, tool_result: dict}
@@ -141,12 +141,129 @@ class Base(pydantic.BaseModel):
     assert_eq!(openness, Openness::Closed);
 }
 
+const ENUMS: &str = r#"import enum
+from typing import Annotated, Literal
+from stargraph.ir import Mirror
+from levels import Level
+class Mode(enum.StrEnum):
+    FAST = enum.auto()
+class Status(str, enum.Enum):
+    NEW = "new"
+    DONE = "done"
+class State(BaseModel):
+    status: Annotated[Status, Mirror()] = Status.NEW
+    mode: Mode | None = Mode.FAST.value
+    level: Level = Field(default=Level.HIGH)
+    size: Literal["small", "large", None] = None
+    open: Literal["any"] | str = "any"
+    tries: PositiveInt = 1
+    seen: set[str] = set()
+--- levels.py
+from enum import IntEnum, auto
+class Level(IntEnum):
+    LOW = 4
+    HIGH = auto()
+"#;
+
+#[test]
+fn an_enum_member_is_held_as_its_value() {
+    let expected = [
+        "status: str = 'new' as status",
+        "mode: str | None = 'fast'",
+        "level: int = 5",
+        "size: str | None = None",
+        "open: str = 'any'",
+        "tries: int = 1",
+        "seen: list = []",
+    ];
+    assert_eq!(fields(ENUMS), (expected.map(String::from).into(), Openness::Closed));
+}
+
+#[test]
+fn rules_and_inputs_are_held_against_the_values_that_a_type_lists() {
+    let graph = |when: &str| {
+        let rules = format!("rules: [{{id: r, when: {when}, then: [{{kind: halt}}]}}]");
+        let nodes = "nodes: [{id: a, kind: echo}, {id: b, kind: echo}]";
+        format!("ir_version: 1.0.0\nid: g\nstate_class: state:State\n{nodes}\n{rules}\n--- state.py\n{ENUMS}")
+    };
+    for when in ["{status: Status.NEW}", "{status: new, size: None, level: 5}", r#"'(open (value ~"x"))'"#] {
+        assert_eq!(trace(&graph(when), "").steps.len(), 1, "{when}");
+    }
+    assert_eq!(
+        problems(&graph("{size: smal}")),
+        ["smal | the type of `size` does not list `smal`; did you mean `small`?"]
+    );
+    let inputs = [("status".into(), "old".into())].into_iter().collect();
+    assert_eq!(
+        load_files(&graph("{node: a}")).state.check_choices(&inputs).unwrap_err(),
+        "the input `status` must be `new` or `done`, not 'old'"
+    );
+}
+
+#[test]
+fn subgraphs_that_were_loaded_before_count_toward_the_depth() {
+    let link = |to: usize| format!("n{to}: {{kind: subgraph, spec: {to}.yaml}}");
+    let files: String = (0..40).map(|at| format!("\n--- {at}.yaml\nnodes: {{{}}}", link(at + 1))).collect();
+    let graph = load_files(&format!(
+        "nodes: {{{}, {}}}{files}\n--- 40.yaml\nnodes: {{a: {{kind: echo}}}}",
+        link(20),
+        link(0)
+    ));
+    let problems = graph.with_subgraphs().into_iter().flat_map(|graph| &graph.problems);
+    assert_eq!(
+        Vec::from_iter(problems.map(|it| &it.message)),
+        ["subgraphs are nested more than 32 levels deep"]
+    );
+}
+
+#[test]
+fn a_workflows_state_leaves_steps_to_the_records() {
+    assert_eq!(
+        problems("name: w\nstate: {steps: [plan]}\nsteps: [{id: a, type: approval_gate}]"),
+        ["steps | `steps` is where every step's own record goes; choose another name"]
+    );
+}
+
+#[test]
+fn steps_of_any_type_may_merge_the_same_defaults() {
+    let steps = "name: w
+steps:
+- &ask {id: a, type: llm_call, prompt: Hi, model: m}
+- {<<: *ask, id: b, type: approval_gate}
+- {id: c, type: approval_gate, temperature: 0}";
+    assert!(matches!(&problems(steps)[..], [only] if only.starts_with("temperature | unknown key")));
+}
+
+#[test]
+fn a_mapping_finds_a_field_named_state_and_a_fact_with_a_dot() {
+    let graph = r#"ir_version: 1.0.0
+id: g
+state_schema: {state: {default: open, route: true}}
+nodes: [{id: a, kind: echo}, {id: b, kind: echo}, {id: c, kind: echo}]
+rules:
+- {id: note, when: {node: a}, then: [{kind: assert, fact: my.flag, slots: '{"value": "up"}'}]}
+- {id: stop, when: {state: open, my.flag: up}, then: [{kind: halt}]}"#;
+    assert_eq!(trace(graph, "").steps.len(), 2);
+    let report = &crate::check::check(&load_files(graph), &Default::default())[0];
+    assert_eq!(report.diagnostics.iter().find(|finding| finding.is_error()), None);
+}
+
+#[test]
+fn flags_and_counts_are_read_as_pydantic_reads_them() {
+    let graph = load_files(
+        "name: w\nconfig: {stream: 1, max_concurrent_steps: 2.0}\nsteps: [{id: a, type: approval_gate}]",
+    );
+    assert_eq!((graph.options.stream, graph.options.concurrency), (Some(true), Some(2)));
+}
+
 #[test]
 fn a_class_that_cannot_be_read_whole_is_unknown() {
     for python in [
         "from elsewhere import Base\nclass State(Base):\n    a: int = 1",
         "class State(BaseModel:\n",
         "class State(State): pass",
+        "class State(BaseModel):\n    model_config = ConfigDict(extra='allow')",
+        "class State(BaseModel, extra='allow'): pass",
     ] {
         assert_eq!(fields(python).1, Openness::Unknown, "{python}");
     }

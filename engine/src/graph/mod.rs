@@ -22,7 +22,7 @@ pub use options::Options;
 pub use packs::{Mount, Packs};
 pub use references::timeout_target;
 pub use rule::{Action, Parallel, Precedence, Rule, Strategy};
-pub use state::{Field, Initial, Openness, StateSchema};
+pub use state::{Choice, Field, Initial, Openness, StateSchema};
 
 use crate::catalog::Family;
 use crate::diagnostic::{Code, Diagnostic, Name, Span};

@@ -85,9 +85,7 @@ impl Node {
     pub fn passes_whole_state(&self) -> bool {
         let takes_anything =
             self.child.as_ref().is_some_and(|child| child.state.openness == super::Openness::Open);
-        let is_cut_off = self.config.get("isolated_state").flag() == Some(true)
-            || !self.config.get("inputs").members().is_empty();
-        self.shares_state() || (takes_anything && !is_cut_off)
+        self.shares_state() || (takes_anything && self.config.get("isolated_state").flag() != Some(true))
     }
 
     /// Whether its subgraph works on this graph's own state: it has no rules and nothing is mapped.

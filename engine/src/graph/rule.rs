@@ -45,7 +45,7 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub struct Parallel {
     pub targets: Vec<Name>,
-    /// Without one, the run goes on after the last declared target.
+    /// Without one, the run ends after the targets.
     pub join: Option<Name>,
     pub strategy: Strategy,
 }

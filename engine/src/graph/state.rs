@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::diagnostic::{Name, closest, listing};
 use crate::rules::Mirrors;
-use crate::value::{Map, Str, Type, Value};
+use crate::value::{BaseType, Map, Str, Type, Value};
 
 #[derive(Debug, Default)]
 pub struct StateSchema {
@@ -39,6 +39,15 @@ pub struct Field {
     pub initial: Initial,
     /// The fact that Stargraph mirrors it as. Rules here see the others too, but rank them later.
     pub mirror: Option<Str>,
+    /// What its `Literal` or enum lists, if it has one. As in Stargraph, nodes can write other values.
+    pub choices: Vec<Choice>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub value: Value,
+    /// How Python prints it, where that is not as its value: `Status.DONE`.
+    pub member: Option<Str>,
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -51,6 +60,19 @@ pub enum Initial {
 }
 
 impl Field {
+    /// A field that the graph's own file declares.
+    pub(crate) fn new(name: Name, ty: Type, default: Value) -> Self {
+        Self { name, file: None, ty, initial: Initial::Value(default), mirror: None, choices: Vec::new() }
+    }
+
+    /// Whether its declaration provides for a value that prints as `text`.
+    pub fn is_meant_for(&self, text: &str) -> bool {
+        self.choices.is_empty()
+            || self.choices.iter().any(|choice| choice.value.to_text() == text)
+            || (self.ty.optional && text == "None")
+            || matches!(&self.initial, Initial::Value(default) if default.to_text() == text)
+    }
+
     /// The name under which rules see it.
     pub fn fact(&self) -> &Str {
         self.mirror.as_ref().unwrap_or(&self.name.text)
@@ -98,6 +120,25 @@ impl StateSchema {
         self.require(name)?;
         ty.parse(text)
             .ok_or_else(|| format!("the input `{name}` must be {ty}, not {}", Value::from(text).brief()))
+    }
+
+    /// `value` as the field `name` takes it from another graph: text and integers become its type if they can.
+    pub fn convert(&self, name: &str, value: &Value) -> Value {
+        let ty = self.type_of(name);
+        let converts =
+            (ty.is_number() || ty.base == BaseType::Bool) && matches!(value, Value::Text(_) | Value::Int(_));
+        converts.then(|| ty.parse(&value.to_text())).flatten().unwrap_or_else(|| value.clone())
+    }
+
+    /// Refuses an input that is none of the values which its field's `Literal` or enum lists.
+    pub fn check_choices(&self, inputs: &Map) -> Result<(), String> {
+        for (name, value) in inputs {
+            if let Some(field) = self.fields.get(name).filter(|field| !field.is_meant_for(&value.to_text())) {
+                let choices = listing(field.choices.iter().map(|choice| &choice.value), "or");
+                return Err(format!("the input `{name}` must be {choices}, not {}", value.brief()));
+            }
+        }
+        Ok(())
     }
 
     /// The defaults with `inputs` over them. Fields that have no known default start as their type's zero.

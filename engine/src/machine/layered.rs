@@ -98,8 +98,11 @@ impl Machine<'_> {
                 skipped.push(Skip { node: self.graph.nodes[node].id.text.clone(), reason });
                 self.fates.insert(node, fate);
             }
-            let is_ahead = |node: &NodeId| layers.depth[*node] > self.layer;
-            self.fates.retain(|node, _| is_ahead(node) || layers.dependents[*node].iter().any(is_ahead));
+            // The explorer merges runs that stand alike, so it must forget what no longer matters.
+            if self.supposition.is_some() {
+                let is_ahead = |node: &NodeId| layers.depth[*node] > self.layer;
+                self.fates.retain(|node, _| is_ahead(node) || layers.dependents[*node].iter().any(is_ahead));
+            }
             if !nodes.is_empty() {
                 return Command::Run(Round { nodes, strategy: Strategy::All, delay: Duration::ZERO });
             }
@@ -142,7 +145,11 @@ impl Machine<'_> {
         let above_arms = LazyCell::new(|| {
             let routers = dependencies.iter().flat_map(|dependency| self.routers_against(*dependency));
             let arms = dependencies.iter().copied().filter(|arm| !self.fates.contains_key(arm));
-            layers.ancestors(arms, routers.map(|router| layers.depth[*router]).min().unwrap_or_default())
+            let first_layer = routers.map(|router| layers.depth[*router]).min().unwrap_or_default();
+            let mut above = layers.ancestors(arms.clone(), first_layer);
+            // A router that passes over an optional step chooses the join itself.
+            above.extend(arms);
+            above
         });
         let joins = |router: &NodeId| above_arms.contains(router);
         let mut against = self.routers_against(node).to_vec();

@@ -5,7 +5,7 @@ use crate::catalog::Origin;
 use crate::graph::{Graph, Node, Sink};
 use crate::limits;
 use crate::rules::{Fact, Facts};
-use crate::value::{FieldPath, Hop, Map, Value};
+use crate::value::{FieldPath, Hop, Map, STEPS, Value};
 
 #[derive(Clone)]
 pub(super) struct Memory {
@@ -101,7 +101,7 @@ impl Memory {
         if let Some(path) = path {
             self.write(path.clone(), value.clone(), step)?;
         }
-        let record = FieldPath { field: "steps".into(), hops: vec![Hop::Key(node.id.text.clone())] };
+        let record = FieldPath { field: STEPS.into(), hops: vec![Hop::Key(node.id.text.clone())] };
         self.write(record, Value::map([("output", value), ("status", status.into())]), step)
     }
 
@@ -130,7 +130,7 @@ impl Memory {
     }
 
     pub(super) fn retract(&mut self, fact: Fact, step: &mut Step) {
-        self.facts.shift_remove(&fact);
+        self.facts.remove(&fact);
         self.bytes = self.bytes.saturating_sub(size(&fact.slots));
         match step.asserted.iter().position(|asserted| *asserted == fact) {
             Some(at) => _ = step.asserted.remove(at),

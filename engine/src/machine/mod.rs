@@ -76,7 +76,7 @@ pub struct Machine<'g> {
     /// The step that waits for the answer to its rule's interrupt.
     paused: Option<Box<Step>>,
     layer: usize,
-    /// The nodes that did not succeed, for as long as a later layer depends on them.
+    /// The nodes that did not succeed.
     fates: BTreeMap<NodeId, layered::Fate>,
     first_failure: Option<String>,
     /// Only while packs govern it.

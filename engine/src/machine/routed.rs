@@ -105,11 +105,10 @@ impl<'g> Machine<'g> {
                 return Command::End(steps[*at].stop(why.into()));
             }
         }
-        let last =
-            parallel.targets.iter().filter_map(|target| self.graph.node_id(target)).max().unwrap_or_default();
+
         let next = match &parallel.join {
             Some(join) => self.resolve(join).map(|join| self.enter(join, Duration::ZERO)),
-            None => Ok(self.enter(last + 1, Duration::ZERO)),
+            None => Ok(Command::End(Ending::Done)),
         };
         let command = next.unwrap_or_else(|why| Command::End(Ending::Failed(why)));
         succeeded.into_iter().for_each(|(node, at)| self.note_exit(node, None, &command, &mut steps[at]));
@@ -143,15 +142,7 @@ impl<'g> Machine<'g> {
                     self.memory.assert(self.graph.packs.rules.complete(fact), step)?;
                 }
                 Action::Retract(pattern) => {
-                    let fitting = self.with_scope(node, |scope| {
-                        let fit =
-                            |fact: &Fact| pattern.matches(fact, scope).map(|fits| fits.then(|| fact.clone()));
-                        scope
-                            .facts
-                            .iter()
-                            .filter_map(|fact| fit(fact).transpose())
-                            .collect::<Result<Vec<_>, _>>()
-                    });
+                    let fitting = self.with_scope(node, |scope| pattern.asserted_matches(scope));
                     fitting.map_err(in_rule)?.into_iter().for_each(|fact| self.memory.retract(fact, step));
                 }
                 _ => {}

@@ -68,8 +68,13 @@ fn branches_merge_in_declared_order() {
         routed("rules: [{id: r, when: {node: a}, then: [{kind: parallel, targets: [d, b], join: e}]}]");
     assert_eq!(path(&trace), "a b d e done");
     assert_eq!(trace.steps[2].writes[0].1, "d".into());
-    assert_eq!(path(&routed("parallel: [{targets: [b, c, d], strategy: race}]")), "a b e done");
-    assert_eq!(path(&routed("parallel: [{targets: [b, c, d], strategy: quorum}]")), "a b c e done");
+    assert_eq!(path(&routed("parallel: [{targets: [b, c, d], join: e, strategy: race}]")), "a b e done");
+    assert_eq!(path(&routed("parallel: [{targets: [b, c, d], join: e, strategy: quorum}]")), "a b c e done");
+}
+
+#[test]
+fn branches_without_a_join_end_the_run() {
+    assert_eq!(path(&routed("parallel: [{targets: [b, c]}]")), "a b c done");
 }
 
 #[test]
@@ -125,6 +130,44 @@ routes: {write: done}",
     assert_eq!(Value::from(trace.state).to_json(), r#"{"topic":"cats","answer":"kind cats"}"#);
 }
 
+#[test]
+fn a_subgraph_takes_by_name_what_its_inputs_do_not_map() {
+    let trace = trace(
+        "state: {topic: {default: cats}, tone: {default: kind}, score: {default: '1'}, answer: str}
+nodes: {sub: {kind: subgraph, spec: child.yaml, inputs: {subject: topic}}}
+--- child.yaml
+state: {subject: str, tone: str, score: float, answer: str}
+nodes: {write: {kind: template, template: '{tone} {subject} {score}', out: answer}}
+routes: {write: done}",
+        "",
+    );
+    let state = r#"{"topic":"cats","tone":"kind","score":"1","answer":"kind cats 1.0"}"#;
+    assert_eq!(Value::from(trace.state).to_json(), state);
+}
+
+#[test]
+fn subworkflows_in_a_row_do_not_multiply_the_state() {
+    let inline = "{name: c, steps: [{id: a, type: llm_call, prompt: Hi}]}";
+    let step = |at: usize| {
+        format!("- {{id: s{at}, depends_on: [s{}], type: subworkflow, workflow_inline: {inline}}}\n", at - 1)
+    };
+    let steps: String = (1..40).map(step).collect();
+    let trace = trace(&format!("name: w\nsteps:\n- {{id: s0, type: llm_call, prompt: Hi}}\n{steps}"), "");
+    assert_eq!(trace.ending.error(), None);
+}
+
+#[test]
+fn a_tool_call_leaves_the_facts_that_stargraph_asserts() {
+    let graph = "state: {tool_result: dict}\nnodes: {a: {kind: tool, tool: std.calculator, static: {expression: '1'}}}";
+    assert_eq!(
+        Vec::from_iter(trace(graph, "").steps[0].asserted.iter().map(ToString::to_string)),
+        [
+            r#"(stargraph-tool-call (tool_id "calculator") (args_count 1))"#,
+            r#"(stargraph-tool-result (tool_id "calculator") (fields 1))"#
+        ]
+    );
+}
+
 fn layered(config: &str, steps: &[(&str, &str)], fixtures: &str) -> Trace {
     let steps = steps.iter().map(|(id, after)| {
         let body = if id.starts_with("route") { "router, default: left" } else { "llm_call, prompt: hi" };
@@ -138,6 +181,14 @@ fn a_join_runs_and_a_tail_is_skipped() {
     let steps =
         [("route", ""), ("left", "route"), ("right", "route"), ("tail", "right"), ("join", "left, tail")];
     assert_eq!(path(&layered("", &steps, "")), "route left join done");
+}
+
+#[test]
+fn a_join_that_its_router_chose_runs() {
+    assert_eq!(
+        path(&layered("", &[("route", ""), ("fix", "route"), ("left", "route, fix")], "")),
+        "route left done"
+    );
 }
 
 #[test]

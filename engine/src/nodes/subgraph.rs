@@ -1,25 +1,21 @@
 //! A graph as one step of another.
 
+use std::sync::Arc;
+
 use super::drive::drive_child;
 use super::{Finish, Site};
 use crate::graph::Graph;
 use crate::machine::{Ending, Failure, Outcome, Stop};
-use crate::value::{Map, Value};
+use crate::value::{Map, STEPS, Str, Value};
 
 /// A `subgraph` node: fields go in and come out by name.
 pub(super) async fn node(site: &Site<'_>) -> Outcome {
     let (child, shares_state) = (child(site)?, site.node.shares_state());
-    let offered = match site.config("inputs").members() {
-        [] => same_named(site.state, child),
-        inputs => inputs
-            .iter()
-            .map(|it| Ok((it.key.text.clone(), site.read(&it.value)?.clone())))
-            .collect::<Result<_, String>>()?,
+    let first = if shares_state {
+        child.state.initial(&Map::default())?.into_iter().chain(site.state.clone()).collect()
+    } else {
+        child.state.initial(&offered(site, child)?)?
     };
-    let mut first = child.state.initial(&offered)?;
-    if shares_state {
-        first.extend(site.state.clone());
-    }
     let max_steps = site
         .config("max_steps")
         .count()
@@ -28,18 +24,27 @@ pub(super) async fn node(site: &Site<'_>) -> Outcome {
     require_done(ending, None)?;
     let given =
         |name: &str| state.get(name).cloned().ok_or_else(|| format!("the subgraph has no field `{name}`"));
+    let is_changed = |(name, value): &(Str, Value)| {
+        site.state.get(name).is_none_or(|own| own != value && child.state.convert(name, own) != *value)
+    };
     let fields = match site.config("outputs").members() {
-        [] => state
-            .iter()
-            .filter(|(name, value)| site.state.get(*name) != Some(value))
-            .map(|(k, v)| (k.clone(), v.clone()))
-            .collect(),
+        [] => state.clone().into_iter().filter(is_changed).collect(),
         outputs => outputs
             .iter()
             .map(|it| Ok((it.key.text.clone(), given(it.value.as_str().unwrap_or_default())?)))
             .collect::<Result<Map, String>>()?,
     };
     Ok(Value::from(fields).into())
+}
+
+/// What `inputs` maps, and for the subgraph's other fields those of the same name.
+fn offered(site: &Site, child: &Graph) -> Result<Map, String> {
+    let mut offered = same_named(site.state, child);
+    for input in site.config("inputs").members() {
+        offered.insert(input.key.text.clone(), site.read(&input.value)?.clone());
+    }
+    offered.iter_mut().for_each(|(name, value)| *value = child.state.convert(name, value));
+    Ok(offered)
 }
 
 /// A `subworkflow` step: its output is the child's final state, even when that failed.
@@ -52,6 +57,11 @@ pub(super) async fn step(site: &Site<'_>) -> Outcome {
     };
     offered.extend(site.config("input").resolve(site.state)?.as_map().cloned().unwrap_or_default());
     let Finish { ending, mut state } = drive_child(site, child, child.state.initial(&offered)?, None).await;
+    // Each record of a subworkflow holds a whole state, so handing them on would triple it at every one.
+    if let Some(Value::Map(records)) = state.get_mut(STEPS) {
+        let is_sibling = |id: &Str| site.graph.node(id).is_some_and(|node| node.child.is_some());
+        Arc::make_mut(records).retain(|id, _| child.node(id).is_some() || !is_sibling(id));
+    }
     if let Some(returned) = site.node.config.member("return_keys") {
         state.retain(|name, _| returned.value.names().any(|kept| kept.text == *name));
     }

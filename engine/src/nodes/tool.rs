@@ -102,15 +102,13 @@ impl Request {
 pub fn tool_facts(name: &str, arguments: usize, result: &Value) -> [Fact; 2] {
     let unversioned = name.split('@').next().unwrap_or(name);
     let id = ("tool_id", Value::from(unversioned.rsplit('.').next().unwrap_or(name)));
-    let mut fields: Vec<&str> =
-        result.as_map().into_iter().flat_map(|map| map.keys()).map(|key| key.as_str()).collect();
-    fields.sort_unstable();
+    let fields = result.as_map().map_or(0, Map::len);
     [
         Fact {
             name: TOOL_CALL_FACT.into(),
             slots: Value::map([id.clone(), ("args_count", arguments.into())]),
         },
-        Fact { name: TOOL_RESULT_FACT.into(), slots: Value::map([id, ("fields", fields.join(",").into())]) },
+        Fact { name: TOOL_RESULT_FACT.into(), slots: Value::map([id, ("fields", fields.into())]) },
     ]
 }
 

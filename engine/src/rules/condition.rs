@@ -1,6 +1,7 @@
 use super::clips::{Atom, Term};
 use super::expression::Expression;
 use crate::diagnostic::{Name, Span};
+use crate::value::Str;
 
 /// The fact that names the node which just ran.
 pub const NODE_FACT: &str = "node-id";
@@ -85,6 +86,17 @@ impl Condition {
         }
     }
 
+    pub fn visit_patterns_mut(&mut self, visit: &mut impl FnMut(&mut Pattern)) {
+        match self {
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter_mut().for_each(|part| part.visit_patterns_mut(visit))
+            }
+            Self::Not(inner, _) | Self::Exists(inner) => inner.visit_patterns_mut(visit),
+            Self::Pattern(pattern) => visit(pattern),
+            Self::Test(_) | Self::Expression(_) => {}
+        }
+    }
+
     pub fn references(&self, visit: &mut impl FnMut(Reference)) {
         self.walk(&mut |condition| match condition {
             Self::Pattern(pattern) => pattern.references(visit),
@@ -150,6 +162,18 @@ impl Constraint {
         match self {
             Self::Not(inner) => inner.walk(visit),
             Self::All(parts) | Self::Any(parts) => parts.iter().for_each(|part| part.walk(visit)),
+            _ => {}
+        }
+    }
+
+    /// Calls `visit` on each string that this compares with, and its place.
+    pub fn visit_strings_mut(&mut self, visit: &mut impl FnMut(&mut Str, Span)) {
+        match self {
+            Self::Is(Atom::Text(text), span) => visit(text, *span),
+            Self::Not(inner) => inner.visit_strings_mut(visit),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter_mut().for_each(|part| part.visit_strings_mut(visit))
+            }
             _ => {}
         }
     }

@@ -1,9 +1,11 @@
 //! What rules can see.
 
 use std::fmt;
+use std::ops::Deref;
 
+use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::clips::Atom;
 use crate::value::{Map, Str, Value};
@@ -23,7 +25,13 @@ pub struct Fact {
     pub slots: Value,
 }
 
-pub type Facts = indexmap::IndexSet<Fact, FxBuildHasher>;
+/// Distinct facts, oldest first.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    all: IndexSet<Fact, FxBuildHasher>,
+    /// Places in `all`, so that a pattern looks at no fact of another name.
+    by_name: FxHashMap<Str, Vec<usize>>,
+}
 
 /// How recent a fact is. Of two matching rules, the one that needs the later fact wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +46,7 @@ pub enum Rank {
 /// Under which names, and in which order, the state's fields become facts.
 #[derive(Clone, Debug, Default)]
 pub struct Mirrors {
-    fields: indexmap::IndexSet<Str, FxBuildHasher>,
+    fields: IndexSet<Str, FxBuildHasher>,
     by_fact: FxHashMap<Str, Vec<usize>>,
 }
 
@@ -51,6 +59,71 @@ pub struct Scope<'a> {
     pub mirrors: &'a Mirrors,
     pub facts: &'a Facts,
     pub visits: &'a dyn Fn(&str) -> u32,
+}
+
+impl Facts {
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Fact> {
+        self.by_name.get(name).into_iter().flatten().map(|at| &self.all[*at])
+    }
+
+    /// Whether it is new.
+    pub fn insert(&mut self, fact: Fact) -> bool {
+        let name = fact.name.clone();
+        let (at, is_new) = self.all.insert_full(fact);
+        self.by_name.entry(name).or_default().extend(is_new.then_some(at));
+        is_new
+    }
+
+    pub fn remove(&mut self, fact: &Fact) {
+        if let Some(at) = self.all.get_index_of(fact) {
+            self.all.shift_remove_index(at);
+            for places in self.by_name.values_mut() {
+                places.retain(|place| *place != at);
+                places.iter_mut().for_each(|place| *place -= usize::from(*place > at));
+            }
+        }
+    }
+
+    /// Keeps the `count` oldest.
+    pub fn truncate(&mut self, count: usize) {
+        for fact in self.all.drain(count..) {
+            self.by_name.entry(fact.name).or_default().pop();
+        }
+    }
+}
+
+impl Deref for Facts {
+    type Target = IndexSet<Fact, FxBuildHasher>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.all
+    }
+}
+
+impl Extend<Fact> for Facts {
+    fn extend<I: IntoIterator<Item = Fact>>(&mut self, facts: I) {
+        facts.into_iter().for_each(|fact| _ = self.insert(fact));
+    }
+}
+
+impl FromIterator<Fact> for Facts {
+    fn from_iter<I: IntoIterator<Item = Fact>>(facts: I) -> Self {
+        let mut all = Self::default();
+        all.extend(facts);
+        all
+    }
+}
+
+impl Serialize for Facts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.all.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Facts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::from_iter)
+    }
 }
 
 impl Mirrors {

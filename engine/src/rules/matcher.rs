@@ -35,10 +35,15 @@ impl Condition {
 }
 
 impl Pattern {
-    /// Whether an asserted fact fits this pattern.
-    pub fn matches(&self, fact: &Fact, scope: &Scope) -> Result<bool, String> {
-        let candidate = Candidate::Asserted(fact);
-        Ok(fact.name == self.fact.text && Matcher::new(scope).unify(self, candidate, &Match::EMPTY)?.is_ok())
+    /// The asserted facts that fit this pattern.
+    pub fn asserted_matches(&self, scope: &Scope) -> Result<Vec<Fact>, String> {
+        let (matcher, mut fitting) = (Matcher::new(scope), Vec::new());
+        for fact in scope.facts.named(&self.fact) {
+            if matcher.unify(self, Candidate::Asserted(fact), &Match::EMPTY)?.is_ok() {
+                fitting.push(fact.clone());
+            }
+        }
+        Ok(fitting)
     }
 }
 
@@ -155,19 +160,17 @@ pub(super) fn candidates<'a>(
     pattern: &'a Pattern,
 ) -> impl Iterator<Item = Candidate<'a>> {
     let name = pattern.fact.as_str();
+    // A state class that could not be read may have a field named `state`.
+    let is_whole_state =
+        || pattern.slots.iter().all(|slot| slot.name.text != "value") || scope.state.contains_key("value");
     let built_in = match name {
         NODE_FACT => Some(Candidate::Node),
-        STATE_FACT
-            if pattern.slots.iter().all(|slot| slot.name.text != "value")
-                || scope.state.contains_key("value") =>
-        {
-            Some(Candidate::State)
-        }
+        STATE_FACT if is_whole_state() => Some(Candidate::State),
         _ => None,
     };
     let others = built_in.is_none().then(|| {
         let fields = scope.mirrored(name).map(|(rank, value)| Candidate::Field(rank, value));
-        fields.chain(scope.facts.iter().filter(move |fact| fact.name == name).map(Candidate::Asserted))
+        fields.chain(scope.facts.named(name).map(Candidate::Asserted))
     });
     built_in.into_iter().chain(others.into_iter().flatten())
 }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
+
 use super::clips::{Bindings, Term};
 use super::matcher::{Match, Matcher};
 use super::{Condition, Fact, Pattern, Scope};
@@ -19,6 +21,8 @@ pub struct Ruleset {
     /// The facts that a run starts with.
     pub facts: Vec<Fact>,
     pub rules: Vec<Inference>,
+    /// By a fact's name, the places of the rules that look for it.
+    readers: FxHashMap<Str, Vec<usize>>,
 }
 
 /// A `deftemplate`.
@@ -54,6 +58,17 @@ impl Ruleset {
         self.rules.extend(other.rules);
         // Whether a fact is absent can be told only when the other rules have had their say.
         self.rules.sort_by_cached_key(|rule| (Reverse(rule.salience), rule.tests_absence()));
+        self.readers.clear();
+        for (at, rule) in self.rules.iter().enumerate() {
+            for pattern in rule.patterns() {
+                self.readers.entry(pattern.fact.text.clone()).or_default().push(at);
+            }
+        }
+    }
+
+    /// The places in `rules` of those that look for facts of this name.
+    pub fn readers(&self, fact: &str) -> &[usize] {
+        self.readers.get(fact).map_or(&[], Vec::as_slice)
     }
 
     /// Whether a fact of this name can come from here.

@@ -108,6 +108,8 @@ pub struct Tagged {
     /// For a tag that is missing, unknown or a Python class: the keys that all variants share.
     pub other: Record,
     pub takes_python_class: bool,
+    /// Whether a key that comes through `<<` is passed over where only other variants take it.
+    pub shares_defaults: bool,
 }
 
 #[derive(Clone, Debug)]

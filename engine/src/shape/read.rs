@@ -101,7 +101,11 @@ impl Reader<'_> {
             .map(|scalar| &scalar.text)
             .filter(|tag| !tag.is_empty());
         if let Some(variant) = tag.and_then(|tag| tagged.variant(tag)) {
-            return self.record(node, &variant.record, owner);
+            return self.record(
+                &without_unused_defaults(node, tagged, &variant.record),
+                &variant.record,
+                owner,
+            );
         }
         let data = self.record(node, &tagged.other, owner);
         let Some(tag) = tag.filter(|tag| !(tagged.takes_python_class && is_python_class(tag))) else {
@@ -259,11 +263,29 @@ impl Reader<'_> {
     }
 }
 
-/// A flag, a number or a duration. As in the Python tools, quotes around one are harmless.
+fn without_unused_defaults(node: &Node, tagged: &Tagged, record: &Record) -> Node {
+    let is_unused = |entry: &Entry| {
+        !node.span.contains(entry.key.span)
+            && record.key(&entry.key).is_none()
+            && tagged.variants.iter().any(|other| other.record.key(&entry.key).is_some())
+    };
+    if !tagged.shares_defaults || !node.entries().iter().any(is_unused) {
+        return node.clone();
+    }
+    let kept = node.entries().iter().filter(|entry| !is_unused(entry)).cloned();
+    Node { span: node.span, kind: Kind::Map(kept.collect()) }
+}
+
+/// A flag, a number or a duration. As in the Python tools, quotes around one are harmless,
+/// `1` is a flag and `100.0` a whole number.
 fn quantity(node: &Node, shape: &Shape) -> Result<Value, Code> {
-    let read = |ty: Type| match node.value() {
-        Value::Text(text) => ty.parse(&text).ok_or(Code::WrongType),
-        value => ty.admits(&value).then_some(value).ok_or(Code::WrongType),
+    let read = |ty: Type| {
+        let value = match node.value() {
+            Value::Float(number) if ty == Type::INT && number.fract() == 0.0 => Value::Int(number as i64),
+            other => other,
+        };
+        let parsed = if ty.admits(&value) { Some(value) } else { ty.parse(&value.to_text()) };
+        parsed.ok_or(Code::WrongType)
     };
     let within = |value: Value, min: f64, max: f64| {
         value

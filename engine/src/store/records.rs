@@ -122,7 +122,7 @@ impl Memory {
     pub fn apply(&mut self, step: &Step) {
         step.apply(&mut self.state);
         if step.depth == 0 {
-            step.retracted.iter().for_each(|fact| _ = self.facts.shift_remove(fact));
+            step.retracted.iter().for_each(|fact| self.facts.remove(fact));
             self.facts.extend(step.asserted.iter().cloned());
         }
     }

@@ -87,7 +87,7 @@ nodes:
 #                                                    ^ write-conflict: `a` and `b` run side by side and both write `x`, so the result of `a` is lost (path: b)
 - {id: c, kind: template, config: {template: C, out: y}}
 - {id: d, kind: template, config: {template: D, out: y}}
-parallel: [{targets: [a, b]}, {targets: [c, d], strategy: race}]
+parallel: [{targets: [a, b], join: c}, {targets: [c, d], strategy: race}]
 "#,
         );
     }

@@ -9,12 +9,12 @@ pub(super) use shape::SHAPE;
 use super::loader::{Loader, reject};
 use super::stargraph::expression;
 use crate::catalog::{Family, KindId, Origin, find_kind, find_tool};
-use crate::diagnostic::{Code, Diagnostic, Name, Severity};
-use crate::graph::{Action, Field, Flow, Graph, Initial, Layers, Node, Openness, Options, Retry, Rule, Sink};
+use crate::diagnostic::{Code, Diagnostic, Name, Severity, Span};
+use crate::graph::{Action, Field, Flow, Graph, Layers, Node, Openness, Options, Retry, Rule, Sink};
 use crate::rules::Condition;
 use crate::rules::expression::Language;
-use crate::shape::Setting;
-use crate::value::{FieldPath, Str, Type};
+use crate::shape::{Member, Setting};
+use crate::value::{FieldPath, STEPS, Str, Type, Value};
 
 const DEFAULT_CONCURRENCY: usize = 10;
 
@@ -29,8 +29,10 @@ pub(super) fn lower(mut graph: Graph, document: &Setting, loader: &mut Loader) -
     graph.state.openness = Openness::Open;
     for member in document.get("state").members() {
         let value = member.value.value();
-        let (ty, initial) = (Type::of(&value), Initial::Value(value));
-        graph.state.declare(Field { name: member.key.clone(), file: None, ty, initial, mirror: None });
+        if member.key.text == STEPS && value.as_map().is_none() && value != Value::Null {
+            graph.problems.push(taken_by_records(member.key.span));
+        }
+        graph.state.declare(Field::new(member.key.clone(), Type::of(&value), value));
     }
     let redacted = document
         .get("state_schema")
@@ -54,9 +56,7 @@ fn options(config: &Setting) -> Options {
     let (sandbox, mock) =
         (config.get("sandbox"), config.only(|key| key == "responses_file" || key.starts_with("latency_")));
     // A list of what is allowed is meant to hold, also when `enabled` was forgotten.
-    let is_meant = |member: &crate::shape::Member| {
-        member.is_written && member.key.text != "allow_internal_webhook_targets"
-    };
+    let is_meant = |member: &Member| member.is_written && member.key.text != "allow_internal_webhook_targets";
     let is_enabled = match sandbox.member("enabled").filter(|enabled| enabled.is_written) {
         Some(enabled) => enabled.value.flag() != Some(false),
         None => sandbox.members().iter().any(is_meant),
@@ -131,9 +131,7 @@ fn output(graph: &mut Graph, node: &mut Node, output: &Setting) -> Option<FieldP
     let invalid = |message: &str| Diagnostic::new(Code::InvalidValue, text.span, message);
     let problem = match FieldPath::parse(text) {
         None => invalid("`output` must be a path such as `answer` or `rows[1].sku`"),
-        Some(path) if path.field == "steps" => {
-            invalid("`steps` is where every step's own record goes").with_help("choose another name")
-        }
+        Some(path) if path.field == STEPS => taken_by_records(text.span),
         Some(path) if let Some(rest) = text.strip_prefix("state.") => {
             let problem =
                 invalid(&format!("this writes `state.{path}`: `output` starts inside the state already"));
@@ -153,6 +151,11 @@ fn output(graph: &mut Graph, node: &mut Node, output: &Setting) -> Option<FieldP
     };
     reject(graph, &mut node.fault, problem);
     None
+}
+
+fn taken_by_records(span: Span) -> Diagnostic {
+    Diagnostic::new(Code::InvalidValue, span, format!("`{STEPS}` is where every step's own record goes"))
+        .with_help("choose another name")
 }
 
 fn lower_router(graph: &mut Graph, node: &mut Node) {

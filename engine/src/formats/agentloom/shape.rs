@@ -6,8 +6,14 @@ use crate::shape::{Key, Record, Role, Shape, Tagged};
 
 pub(in crate::formats) static SHAPE: LazyLock<Shape> = LazyLock::new(|| {
     let variants = kind_variants(Family::AgentLoom, step);
-    let step =
-        Tagged { tag: "type", noun: "step type", variants, other: step(&UNKNOWN), takes_python_class: false };
+    let step = Tagged {
+        tag: "type",
+        noun: "step type",
+        variants,
+        other: step(&UNKNOWN),
+        takes_python_class: false,
+        shares_defaults: true,
+    };
     let redaction = Shape::record([Key::optional(
         "redact",
         Shape::Bool,

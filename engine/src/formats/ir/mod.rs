@@ -7,12 +7,13 @@ use std::time::Duration;
 pub(super) use shape::SHAPE;
 
 use super::loader::{Loader, reject};
-use super::{packs, python, stargraph};
+use super::{packs, patterns, python, stargraph};
 use crate::diagnostic::{Code, Diagnostic, Name};
 use crate::graph::{Action, Flow, Graph, Openness, Parallel, Rule, Strategy};
 use crate::rules::expression::Language;
 use crate::rules::{Condition, Pattern, clips};
 use crate::shape::{Data, Member, Setting, is_python_class};
+use crate::syntax::Text;
 use crate::template::Template;
 use crate::value::{Map, Str, Type, Value};
 
@@ -25,18 +26,7 @@ pub(super) fn lower(mut graph: Graph, document: &Setting, loader: &mut Loader) -
     }
     stargraph::lower_fields(&mut graph, document.get("state_schema"));
     if let Some(class) = document.get("state_class").name() {
-        if !is_python_class(&class) {
-            graph.problems.push(Diagnostic::new(
-                Code::InvalidValue,
-                class.span,
-                "`state_class` is written `module:Class`",
-            ));
-        }
-        python::declare_fields(&mut graph.state, loader.sources, graph.source.folder(), class.clone());
-        if graph.state.openness == Openness::Unknown {
-            let slip = loader.slip_in_class(&graph, Code::InvalidValue, &class);
-            graph.problems.extend(slip);
-        }
+        lower_state_class(&mut graph, loader, &class);
     }
     stargraph::lower_lm(&mut graph, document.get("lm"));
     for node in document.get("nodes").items() {
@@ -47,7 +37,24 @@ pub(super) fn lower(mut graph: Graph, document: &Setting, loader: &mut Loader) -
     let blocks = document.get("parallel").items().iter().map(|block| parallel(&mut graph, &mut None, block));
     graph.flow = Flow::Rules { blocks: blocks.collect() };
     packs::lower(&mut graph, document.get("governance"), loader.sources);
-    stargraph::finish(graph)
+    let mut graph = stargraph::finish(graph);
+    patterns::resolve(&mut graph);
+    graph
+}
+
+fn lower_state_class(graph: &mut Graph, loader: &mut Loader, class: &Name) {
+    if !is_python_class(class) {
+        graph.problems.push(Diagnostic::new(
+            Code::InvalidValue,
+            class.span,
+            "`state_class` is written `module:Class`",
+        ));
+    }
+    python::declare_fields(&mut graph.state, loader.sources, graph.source.folder(), class.clone());
+    if graph.state.openness == Openness::Unknown {
+        let slip = loader.slip_in_class(graph, Code::InvalidValue, class);
+        graph.problems.extend(slip);
+    }
 }
 
 /// A subgraph's `spec` stands beside its `config` here, and inside it in the model.
@@ -173,7 +180,7 @@ fn check_slots(graph: &mut Graph, fault: &mut Option<Str>, slots: &Template) {
 }
 
 /// One pattern, or just the name of a fact.
-fn pattern(graph: &mut Graph, fault: &mut Option<Str>, text: &crate::syntax::Text) -> Option<Pattern> {
+fn pattern(graph: &mut Graph, fault: &mut Option<Str>, text: &Text) -> Option<Pattern> {
     if !text.is_empty() && !text.contains(['(', ')', ' ']) {
         return Some(Pattern { span: text.span, fact: text.name(), slots: Vec::new() });
     }

@@ -140,17 +140,20 @@ fn action() -> Shape {
         ),
     ];
     let other = Record::closed(kind()).with_rest(Role::Plain, Shape::Any);
-    Shape::Tagged(Tagged { tag: "kind", noun: "action", variants, other, takes_python_class: false })
+    Shape::Tagged(Tagged {
+        tag: "kind",
+        noun: "action",
+        variants,
+        other,
+        takes_python_class: false,
+        shares_defaults: false,
+    })
 }
 
 fn parallel_keys() -> Vec<Key> {
     vec![
         Key::required("targets", Shape::list_of_at_least(1, NODE), "The nodes that run together."),
-        Key::optional(
-            "join",
-            NODE,
-            "The node after them. Without it, the one after the last declared target.",
-        ),
+        Key::optional("join", NODE, "The node after them. Without it, the run ends there."),
         Key::optional(
             "strategy",
             Shape::TEXT,

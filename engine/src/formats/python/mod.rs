@@ -1,19 +1,23 @@
 //! Reads a Pydantic state class from its source. Nothing is imported or run.
 
+mod annotation;
+mod enums;
 mod module;
 mod resolve;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use annotation::{Declared, Notes};
 use module::{Attribute, Class, Module, Term};
 use resolve::Meaning;
 pub(super) use resolve::Resolver;
 
 use crate::diagnostic::{Name, Span};
 use crate::graph::{Field, Initial, Openness, StateSchema};
+use crate::limits;
 use crate::sources::Sources;
-use crate::value::{Str, Type, Value};
+use crate::value::{Type, Value};
 
 /// How far bases and aliases are followed, which also ends their cycles.
 const DEPTH: usize = 24;
@@ -40,14 +44,6 @@ struct Reader<'a> {
     work: usize,
 }
 
-/// What an annotation says beyond the type.
-#[derive(Default)]
-struct Notes {
-    mirror: Option<Option<Str>>,
-    initial: Option<Initial>,
-    is_class_variable: bool,
-}
-
 impl Reader<'_> {
     fn class(&mut self, module: &Rc<Module>, class: &Class, depth: usize) {
         // Pydantic collects fields from the last base to the first, and then the class's own.
@@ -59,12 +55,15 @@ impl Reader<'_> {
                 _ => self.state.openness = Openness::Unknown,
             }
         }
+        if class.allows_extra() {
+            self.state.openness = Openness::Unknown;
+        }
         class.attributes.iter().for_each(|attribute| self.attribute(module, attribute));
     }
 
     fn attribute(&mut self, module: &Rc<Module>, Attribute { name, annotation, default }: &Attribute) {
         let mut notes = Notes::default();
-        let ty = self.annotation(module, annotation, &mut notes, 0);
+        let Declared { ty, choices } = self.annotation(module, annotation, &mut notes, 0);
         if notes.is_class_variable || name.starts_with('_') || name.text == "model_config" {
             return;
         }
@@ -78,74 +77,8 @@ impl Reader<'_> {
         let mirror = notes
             .mirror
             .map(|template| template.map_or_else(|| name.text.clone(), |it| it.replace('.', "-").into()));
-        self.state.declare(Field {
-            name: name.clone(),
-            file: Some(module.path.clone()),
-            ty,
-            initial,
-            mirror,
-        });
-    }
-
-    fn annotation(&mut self, module: &Rc<Module>, term: &Term, notes: &mut Notes, depth: usize) -> Type {
-        let arguments = if let Term::Subscript(_, arguments) = term { &arguments[..] } else { &[] };
-        let name = match term {
-            Term::Union(options) => return self.union(module, options, notes, depth),
-            Term::Literal(Value::Text(quoted)) if depth < DEPTH => {
-                return self.annotation(module, &Term::parse(quoted), notes, depth + 1);
-            }
-            _ => match self.meaning(module, term.subject(), depth) {
-                Meaning::Value(home, alias) => return self.annotation(&home, &alias, notes, depth + 1),
-                Meaning::Known(name) => name,
-                _ => return Type::ANY,
-            },
-        };
-        match (name.as_str(), arguments) {
-            ("Annotated", [inner, extras @ ..]) => {
-                extras.iter().for_each(|extra| self.note(module, extra, notes, depth));
-                self.annotation(module, inner, notes, depth)
-            }
-            ("Optional", [inner]) => Type { optional: true, ..self.annotation(module, inner, notes, depth) },
-            ("Union", options) => self.union(module, options, notes, depth),
-            ("Literal", options) => common(
-                options.iter().map(|it| if let Term::Literal(it) = it { Type::of(it) } else { Type::ANY }),
-            ),
-            ("ClassVar", _) => {
-                notes.is_class_variable = true;
-                Type::ANY
-            }
-            ("List" | "Sequence", _) => Type::LIST,
-            ("Dict" | "Mapping", _) => Type::MAP,
-            (other, _) => Type::named(other).unwrap_or(Type::ANY),
-        }
-    }
-
-    fn union(&mut self, module: &Rc<Module>, options: &[Term], notes: &mut Notes, depth: usize) -> Type {
-        let is_none = |term: &Term| matches!(term, Term::Literal(Value::Null));
-        let ty = common(
-            options.iter().filter(|it| !is_none(it)).map(|it| self.annotation(module, it, notes, depth)),
-        );
-        Type { optional: ty.optional || options.iter().any(is_none), ..ty }
-    }
-
-    /// One of the extras in `Annotated[type, ...]`.
-    fn note(&mut self, module: &Rc<Module>, extra: &Term, notes: &mut Notes, depth: usize) {
-        match self.meaning(module, extra.subject(), depth) {
-            Meaning::Value(home, alias) => self.note(&home, &alias, notes, depth + 1),
-            Meaning::Known(name) if name == "Field" => {
-                notes.initial = Some(self.initial(module, extra, depth))
-            }
-            Meaning::Known(name) if name == "Mirror" => {
-                let template =
-                    extra.argument(0, "template").map(|template| self.initial(module, template, depth));
-                notes.mirror = Some(if let Some(Initial::Value(Value::Text(name))) = template {
-                    Some(name)
-                } else {
-                    None
-                });
-            }
-            _ => {}
-        }
+        let file = Some(module.path.clone());
+        self.state.declare(Field { name: name.clone(), file, ty, initial, mirror, choices });
     }
 
     fn initial(&mut self, module: &Rc<Module>, term: &Term, depth: usize) -> Initial {
@@ -153,27 +86,34 @@ impl Reader<'_> {
             (Term::Literal(value), _) => Initial::Value(value.clone()),
             (Term::Ellipsis, _) => Initial::Required,
             (Term::Name(_), Meaning::Value(home, constant)) => self.initial(&home, &constant, depth + 1),
+            (Term::Name(path), _) => {
+                self.member(module, path, depth).map_or(Initial::Computed, Initial::Value)
+            }
             (Term::Call { .. }, Meaning::Known(name)) if name == "Field" => {
                 match (term.argument(0, "default"), term.argument(usize::MAX, "default_factory")) {
                     (Some(default), _) => self.initial(module, default, depth),
                     (None, Some(Term::Lambda(body))) => self.initial(module, body, depth),
-                    (None, Some(factory)) => match self.meaning(module, factory.subject(), depth) {
-                        Meaning::Known(name) if let Some(ty) = Type::named(&name) => {
-                            Initial::Value(ty.zero())
-                        }
-                        _ => Initial::Computed,
-                    },
+                    (None, Some(factory)) => made_by(self.meaning(module, factory.subject(), depth)),
                     (None, None) => Initial::Required,
                 }
+            }
+            (Term::Call { positional, keywords, .. }, factory)
+                if positional.is_empty() && keywords.is_empty() =>
+            {
+                made_by(factory)
             }
             _ => Initial::Computed,
         }
     }
 
+    fn constant(&mut self, module: &Rc<Module>, term: &Term, depth: usize) -> Option<Value> {
+        if let Initial::Value(value) = self.initial(module, term, depth) { Some(value) } else { None }
+    }
+
     fn meaning(&mut self, module: &Rc<Module>, term: &Term, depth: usize) -> Meaning {
         self.work += 1;
         match term {
-            Term::Name(path) if depth < DEPTH && self.work < crate::limits::VALUES => {
+            Term::Name(path) if depth < DEPTH && self.work < limits::VALUES => {
                 self.resolver.dotted(module, path)
             }
             _ => Meaning::Unknown,
@@ -181,9 +121,10 @@ impl Reader<'_> {
     }
 }
 
-/// The type that they all have, if they do.
-fn common(types: impl Iterator<Item = Type>) -> Type {
-    types
-        .reduce(|a, b| if a.accepts(b) && a != Type::ANY && b != Type::ANY { a } else { Type::ANY })
-        .unwrap_or(Type::ANY)
+/// What calling `factory` without arguments gives.
+fn made_by(factory: Meaning) -> Initial {
+    match factory {
+        Meaning::Known(name) if let Some(ty) = annotation::type_named(&name) => Initial::Value(ty.zero()),
+        _ => Initial::Computed,
+    }
 }

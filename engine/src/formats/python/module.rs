@@ -34,6 +34,8 @@ pub(super) struct Class {
     pub(super) name: Name,
     pub(super) bases: Vec<Term>,
     pub(super) attributes: Vec<Attribute>,
+    /// What it assigns without an annotation, such as an enum's members, and the keywords among its bases.
+    pub(super) constants: Vec<(Str, Term)>,
 }
 
 pub(super) struct Attribute {
@@ -138,8 +140,28 @@ impl Class {
                 default,
             })
         });
-        let bases = class.bases().iter().map(|base| Term::new(base, 0)).collect();
-        Self { name: name(&class.name, class.name.range), bases, attributes: attributes.collect() }
+        let assigned = class.body.iter().filter_map(Stmt::as_assign_stmt).filter_map(|line| {
+            Some((line.targets.first()?.as_name_expr()?.id.as_str().into(), Term::new(&line.value, 0)))
+        });
+        Self {
+            name: name(&class.name, class.name.range),
+            bases: class.bases().iter().map(|base| Term::new(base, 0)).collect(),
+            attributes: attributes.collect(),
+            constants: keywords(class.keywords(), 0).into_iter().chain(assigned).collect(),
+        }
+    }
+
+    /// Whether Pydantic keeps the fields that it does not declare.
+    pub(super) fn allows_extra(&self) -> bool {
+        let is_allow = |value: &Value| value.as_str() == Some("allow");
+        self.constants.iter().any(|(name, term)| {
+            match (name.as_str(), term.argument(usize::MAX, "extra").unwrap_or(term)) {
+                ("model_config" | "extra", Term::Literal(value)) => {
+                    is_allow(value.get("extra").unwrap_or(value))
+                }
+                _ => false,
+            }
+        })
     }
 }
 
@@ -165,13 +187,9 @@ impl Term {
                 Self::Subscript(inner(&access.value).into(), arguments.iter().map(inner).collect())
             }
             Expr::Call(call) => {
-                let keywords = call
-                    .arguments
-                    .keywords
-                    .iter()
-                    .filter_map(|it| Some((it.arg.as_deref()?.into(), inner(&it.value))));
+                let keywords = keywords(&call.arguments.keywords, depth + 1);
                 let positional = call.arguments.args.iter().map(inner).collect();
-                Self::Call { function: inner(&call.func).into(), positional, keywords: keywords.collect() }
+                Self::Call { function: inner(&call.func).into(), positional, keywords }
             }
             Expr::BinOp(union) if union.op == py::Operator::BitOr => {
                 Self::Union(vec![inner(&union.left), inner(&union.right)])
@@ -195,6 +213,10 @@ impl Term {
         let Self::Call { positional, keywords, .. } = self else { return None };
         keywords.iter().find(|(name, _)| name == keyword).map(|(_, term)| term).or(positional.get(position))
     }
+}
+
+fn keywords(keywords: &[py::Keyword], depth: usize) -> Vec<(Str, Term)> {
+    keywords.iter().filter_map(|it| Some((it.arg.as_deref()?.into(), Term::new(&it.value, depth)))).collect()
 }
 
 fn literal(expr: &Expr, depth: usize) -> Option<Value> {

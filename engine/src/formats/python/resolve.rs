@@ -11,7 +11,8 @@ use crate::sources::Sources;
 use crate::value::Str;
 
 /// Libraries whose names are taken at their word, so that they need not be installed or read.
-const LIBRARIES: [&str; 6] = ["typing", "typing_extensions", "pydantic", "collections", "abc", "builtins"];
+const LIBRARIES: [&str; 7] =
+    ["typing", "typing_extensions", "pydantic", "collections", "abc", "enum", "builtins"];
 /// Look-ups for one name, which also ends import cycles.
 const WORK: usize = 200;
 

@@ -125,7 +125,11 @@ impl<'a> Context<'a> {
 
     /// The values that a field is known to take.
     pub(super) fn values_of(&self, field: &str) -> Vec<Completion> {
+        let choices = self.graph.state.fields.get(field).map_or(&[][..], |field| &field.choices);
         match self.graph.state.input_type(field).base {
+            _ if !choices.is_empty() => {
+                choices.iter().map(|it| Completion::new(it.value.to_text(), Category::Keyword)).collect()
+            }
             _ if field == VERDICT => self.labels(),
             crate::value::BaseType::Bool => Completion::each(["True", "False"], Category::Keyword),
             _ => Vec::new(),

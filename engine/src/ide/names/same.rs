@@ -60,8 +60,11 @@ fn sharing<'a>(field: &str, home: &'a Graph, files: &[&'a File]) -> FxHashSet<Id
     };
     let mut links = Vec::new();
     for graph in files.iter().flat_map(|file| file.graph.with_subgraphs()) {
-        let children =
-            graph.nodes.iter().filter(|node| passes_by_name(node)).filter_map(|node| node.child.as_deref());
+        let children = graph
+            .nodes
+            .iter()
+            .filter(|node| passes_by_name(node, field))
+            .filter_map(|node| node.child.as_deref());
         let children = children.filter(|child| graph.state.may_hold(field) && child.state.may_hold(field));
         links.extend(children.map(identity).chain(declaration(graph)).map(|other| [identity(graph), other]));
     }
@@ -76,8 +79,8 @@ fn sharing<'a>(field: &str, home: &'a Graph, files: &[&'a File]) -> FxHashSet<Id
     }
 }
 
-fn passes_by_name(node: &Node) -> bool {
-    let is_unmapped = |key| node.config.get(key).members().is_empty();
+fn passes_by_name(node: &Node, field: &str) -> bool {
     node.config.get("isolated_state").flag() != Some(true)
-        && (is_unmapped("inputs") || is_unmapped("outputs"))
+        && (node.config.get("inputs").get(field).is_absent()
+            || node.config.get("outputs").members().is_empty())
 }

@@ -6,8 +6,10 @@
 mod signals;
 mod violation;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 pub use violation::Violation;
 
 use super::{Activity, Command, Ending, Machine, Outcome, Step, Stop, Transition, Usage};
@@ -30,6 +32,13 @@ pub(super) struct Watch {
     has_begun: bool,
     /// Whether a pack has ended the run.
     has_stopped: bool,
+}
+
+/// The rules that are consulted.
+#[derive(Clone, Copy)]
+enum Audience {
+    All,
+    ReadersOf(&'static str),
 }
 
 type Conclusions<'g> = Vec<(&'g Inference, Fact)>;
@@ -72,7 +81,7 @@ impl<'g> Machine<'g> {
     pub(super) fn govern_work(&mut self, node: NodeId, step: &mut Step) -> Result<(), String> {
         let Some(watch) = &self.watch else { return Ok(()) };
         let signals = self.work_signals(watch, node, step);
-        self.consult(node, signals, |_| true, step).map(drop)
+        self.consult(node, signals, Audience::All, step).map(drop)
     }
 
     /// Consults the packs on how each step ended, and lets them overrule the next command.
@@ -82,7 +91,7 @@ impl<'g> Machine<'g> {
             let Some(node) = self.graph.node_id(&step.node) else { continue };
             let signals = [self.work_signals(watch, node, step), self.exit_signals(watch, node, step)];
             let may_retry = watch.failures > 0;
-            match self.consult(node, signals.concat(), |_| true, step) {
+            match self.consult(node, signals.concat(), Audience::All, step) {
                 Ok(conclusions) if may_retry => self.retry_if_told(node, &conclusions, step),
                 Ok(_) => {}
                 Err(why) => {
@@ -99,9 +108,8 @@ impl<'g> Machine<'g> {
     fn screen_inputs(mut self, first: NodeId) -> Result<(), String> {
         self.watch = Some(Box::default());
         let signals = signals::evidence(0, self.state()).collect();
-        let reads_evidence =
-            |rule: &Inference| rule.patterns().iter().any(|it| it.fact.text == EVIDENCE.name);
-        self.consult(first, signals, reads_evidence, &mut Step::default()).map(drop)
+
+        self.consult(first, signals, Audience::ReadersOf(EVIDENCE.name), &mut Step::default()).map(drop)
     }
 
     fn retry_if_told(&mut self, node: NodeId, conclusions: &Conclusions, step: &mut Step) {
@@ -119,11 +127,11 @@ impl<'g> Machine<'g> {
         &mut self,
         node: NodeId,
         signals: Vec<Fact>,
-        applies: impl Fn(&Inference) -> bool,
+        audience: Audience,
         step: &mut Step,
     ) -> Result<Conclusions<'g>, String> {
         let verdict = self.begin(step).and_then(|()| {
-            let conclusions = self.conclude(node, signals, applies)?;
+            let conclusions = self.conclude(node, signals, audience)?;
             self.keep(&conclusions, step).map(|()| conclusions)
         });
         self.watch.iter_mut().for_each(|watch| watch.has_stopped |= verdict.is_err());
@@ -140,45 +148,51 @@ impl<'g> Machine<'g> {
         }
     }
 
-    /// Fires rules until none has anything to add, and leaves the facts as they were.
+    /// What the rules conclude from `signals`. The facts are left as they were.
     fn conclude(
         &mut self,
         node: NodeId,
         signals: Vec<Fact>,
-        applies: impl Fn(&Inference) -> bool,
+        audience: Audience,
     ) -> Result<Conclusions<'g>, String> {
-        let (graph, lasting) = (self.graph, self.memory.facts.len());
-        let ruleset = &graph.packs.rules;
+        let (ruleset, lasting) = (&self.graph.packs.rules, self.memory.facts.len());
         self.memory.facts.extend(signals.into_iter().map(|signal| ruleset.complete(signal)));
-        let (mut conclusions, mut work, mut rules) = (Vec::new(), 0, ruleset.rules.iter());
-        let settled = loop {
-            let Some(rule) = rules.find(|rule| applies(rule)) else { break Ok(conclusions) };
-            match self.with_scope(node, |scope| ruleset.fire(rule, scope, &mut work)) {
-                Ok(facts) if facts.is_empty() => {}
-                Ok(facts) => {
-                    let new = facts.into_iter().filter(|fact| self.memory.facts.insert(fact.clone()));
-                    conclusions.extend(new.map(|fact| (rule, fact)));
-                    rules = ruleset.rules.iter();
-                }
-                Err(why) => {
-                    break Err(format!(
-                        "the rule `{}` of the pack `{}` cannot be evaluated: {why}",
-                        rule.name, rule.pack
-                    ));
-                }
-            }
-        };
+        let conclusions = self.settle(node, audience);
         self.memory.facts.truncate(lasting);
-        settled
+        conclusions
+    }
+
+    /// Fires rules until none has anything to add. A new fact wakes only the rules that look for it.
+    fn settle(&mut self, node: NodeId, audience: Audience) -> Result<Conclusions<'g>, String> {
+        let ruleset = &self.graph.packs.rules;
+        let listeners: BTreeSet<usize> = match audience {
+            Audience::All => (0..ruleset.rules.len()).collect(),
+            Audience::ReadersOf(fact) => ruleset.readers(fact).iter().copied().collect(),
+        };
+        let (mut agenda, mut conclusions, mut work) = (listeners.clone(), Vec::new(), 0);
+        while let Some(at) = agenda.pop_first() {
+            let rule = &ruleset.rules[at];
+            let facts =
+                self.with_scope(node, |scope| ruleset.fire(rule, scope, &mut work)).map_err(|why| {
+                    format!("the rule `{}` of the pack `{}` cannot be evaluated: {why}", rule.name, rule.pack)
+                })?;
+            for fact in facts.into_iter().filter(|fact| self.memory.facts.insert(fact.clone())) {
+                let woken = ruleset.readers(&fact.name).iter().filter(|it| listeners.contains(it));
+                agenda.extend(woken.chain([&at]));
+                conclusions.push((rule, fact));
+            }
+        }
+        Ok(conclusions)
     }
 
     /// Puts conclusions into the memory and the trace. Fails on a violation that halts.
     fn keep(&mut self, conclusions: &Conclusions, step: &mut Step) -> Result<(), String> {
+        let audit = conclusions.iter().map(|(_, fact)| fact).filter(|fact| fact.name == AUDIT.name);
+        let distinct: IndexSet<_> = step.audit.drain(..).chain(audit.cloned()).collect();
+        step.audit.extend(distinct);
         for (rule, fact) in conclusions {
             if !is_passing(fact) {
                 self.memory.assert(fact.clone(), step)?;
-            } else if fact.name == AUDIT.name && !step.audit.contains(fact) {
-                step.audit.push(fact.clone());
             }
             step.violations.extend(Violation::read(rule, fact));
         }

@@ -159,3 +159,13 @@ fn a_rule_that_cannot_be_evaluated_or_never_settles_fails_the_run() {
         assert!(error.contains("the rule `r` of the pack `policy`") && error.ends_with(why), "{error}");
     }
 }
+
+#[test]
+fn a_long_chain_of_conclusions_settles() {
+    let link = |at: usize| format!("(defrule r{at} (f{}) => (assert (f{at})))", at + 1);
+    let rules = format!(
+        "(deffacts start (f2000)) {} (defrule r (f0) {HALT}",
+        (0..2000).map(link).collect::<String>()
+    );
+    assert_eq!(governed(GRAPH, &rules, "").ending, Ending::Failed(format!("`ask` failed: {HALTS}")));
+}

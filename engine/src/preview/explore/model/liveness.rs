@@ -142,8 +142,7 @@ fn each_edge(graph: &Graph, edge: &mut impl FnMut(NodeId, NodeId)) {
         }
     }
     for parallel in parallels {
-        let after_last = || branches(graph, parallel).max().map(|last| last + 1);
-        let join = parallel.join.as_ref().map_or_else(after_last, |join| graph.node_id(join));
+        let join = parallel.join.as_ref().and_then(|join| graph.node_id(join));
         branches(graph, parallel).for_each(|branch| enter(branch, join));
     }
 }

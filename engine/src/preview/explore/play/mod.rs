@@ -176,7 +176,7 @@ impl<'g> Play<'_, '_, 'g> {
         let has_failed = matches!(machine.command(), Command::End(Ending::Failed(_)));
         let next = machine
             .into_position()
-            .map(|(position, facts)| Place { position, facts: facts.into_iter().collect() });
+            .map(|(position, facts)| Place { position, facts: facts.iter().cloned().collect() });
         Side { next: next.ok_or(if has_failed { Next::Failed } else { Next::Done }), steps, asked }
     }
 

@@ -3,10 +3,8 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub(crate) use crate::value::STEPS;
 use crate::value::{FieldPath, Hop, Str};
-
-/// The field that holds the record of each AgentLoom step.
-pub(crate) const STEPS: &str = "steps";
 
 /// A place in [`Variables`].
 pub(crate) type Var = usize;

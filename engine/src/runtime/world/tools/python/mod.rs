@@ -53,6 +53,7 @@ impl Tools {
     /// missing stops the run before it starts.
     pub async fn first_state(&self, graph: &Graph, inputs: &Map) -> Result<Map, String> {
         let known = graph.state.initial(inputs)?;
+        graph.state.check_choices(inputs)?;
         // A run that is served from a recording needs no Python, and is not asked for `exec`.
         let may_exec = self.permissions.covers(&Grant::Exec);
         let has_python = may_exec && self.load_python(graph).await?;
