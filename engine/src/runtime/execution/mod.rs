@@ -110,6 +110,7 @@ impl Execution {
         observer: Observer<'_>,
         interrupt: impl Future<Output = ()>,
     ) -> Result<Report> {
+        self.ledger.redaction.rewind();
         self.ledger.redaction.hide_keys(world.into_iter().flat_map(World::keys));
         let overdue = self.record().pending.clone().filter(|_| self.record().is_overdue());
         self.claim()?;

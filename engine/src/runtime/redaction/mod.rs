@@ -22,6 +22,8 @@ use crate::value::{FieldPath, Hop, Map, Str, Value};
 pub(super) struct Redaction {
     fields: Vec<GlobMatcher>,
     secrets: Secrets,
+    /// Those that no step has taught it, once the run has been executed.
+    before_steps: Option<Secrets>,
     /// The markers of secret answers, which are hidden as whole values too, however short they are.
     answers: Vec<(Value, Value)>,
 }
@@ -57,15 +59,23 @@ impl Redaction {
     /// Takes names and keys.
     pub(super) fn hide_keys(&mut self, keys: impl IntoIterator<Item = (String, String)>) {
         for (name, key) in keys {
-            if !keys::is_stand_in(key.trim()) && !self.secrets.knows(key.trim()) {
-                self.secrets.add(&name, &key.into());
+            if !keys::is_stand_in(key.trim()) {
+                self.secrets.add_key(&name, key.trim());
             }
         }
     }
 
     pub(super) fn hide_answer(&mut self, name: &str, answer: &Value) {
-        self.secrets.add(name, answer);
+        for secrets in self.before_steps.iter_mut().chain([&mut self.secrets]) {
+            secrets.add(name, answer);
+        }
         self.answers.extend(answer.is_truthy().then(|| (marker(name).into(), answer.clone())));
+    }
+
+    /// Comes before each execution, which learns again what its steps write. A request is known by its
+    /// markers, so they must be the same each time.
+    pub(super) fn rewind(&mut self) {
+        self.secrets = self.before_steps.get_or_insert_with(|| self.secrets.clone()).clone();
     }
 
     fn is_idle(&self) -> bool {
@@ -221,4 +231,25 @@ fn join(path: &str, key: &str) -> String {
 fn dotted(path: &FieldPath) -> String {
     let keys = path.hops.iter().filter_map(|hop| if let Hop::Key(key) = hop { Some(key) } else { None });
     keys.fold(path.field.to_string(), |path, key| join(&path, key))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::load_files;
+
+    #[test]
+    fn each_execution_stores_the_same_requests() {
+        let graph =
+            load_files("name: w\nstate_schema: {pin: {redact: true}}\nsteps: [{id: a, type: approval_gate}]");
+        let mut redaction = Redaction::new(&graph);
+        let mut execute = || {
+            redaction.rewind();
+            ["1111", "2222"].map(|pin| {
+                redaction.learn("pin", &pin.into());
+                redaction.request("1111 2222".into())
+            })
+        };
+        assert_eq!(execute(), execute());
+    }
 }

@@ -20,6 +20,8 @@ pub(super) struct Secrets {
     by_name: FxHashMap<Str, Str>,
     /// The first bytes of each, which rule most places out.
     starts: FxHashSet<[u8; SHORTEST]>,
+    /// Those that are known only as keys. A field that holds one lends it its name, which a replay has too.
+    keys: FxHashSet<Str>,
     renamed: usize,
 }
 
@@ -28,15 +30,18 @@ impl Secrets {
         self.names.is_empty()
     }
 
-    pub(super) fn knows(&self, secret: &str) -> bool {
-        self.names.contains_key(secret)
-    }
-
     pub(super) fn named(&self, name: &str) -> Option<Str> {
         self.by_name.get(name).cloned()
     }
 
-    /// Adds each text and number in `value`.
+    pub(super) fn add_key(&mut self, name: &str, key: &str) {
+        if !self.names.contains_key(key) {
+            self.add(name, &key.into());
+            self.keys.extend(spellings(&key.into()).map(|(_, spelt)| spelt));
+        }
+    }
+
+    /// Adds each text and number in `value`. One that is known keeps its name.
     pub(super) fn add(&mut self, name: &str, value: &Value) {
         match value {
             Value::Map(map) => map.iter().for_each(|(key, part)| self.add(&format!("{name}.{key}"), part)),
@@ -61,10 +66,13 @@ impl Secrets {
         let earlier = self.by_name.insert(name.clone(), secret.clone());
         if let Some(earlier) = earlier.filter(|it| *it != secret && self.names[it] == name) {
             self.renamed += 1;
+            self.names.remove(&earlier);
             self.add_text(format_smolstr!("earlier {}", self.renamed), earlier);
         }
         self.starts.extend(secret.as_bytes().first_chunk::<SHORTEST>());
-        self.names.insert(secret, name);
+        if self.keys.remove(&secret) || !self.names.contains_key(&secret) {
+            self.names.insert(secret, name);
+        }
     }
 
     /// `text` with markers for its secrets of at least `shortest` bytes.
@@ -140,6 +148,14 @@ mod tests {
             masked(&known, "1111 2222 3333"),
             "<redacted:earlier 1> <redacted:earlier 2> <redacted:pin>"
         );
+    }
+
+    #[test]
+    fn a_secret_is_named_after_the_first_field_that_holds_it() {
+        let mut secrets = Secrets::default();
+        secrets.add_key("MY_TOKEN", "abcd");
+        ["token", "copy"].iter().for_each(|field| secrets.add(field, &"abcd".into()));
+        assert_eq!(secrets.mask("abcd", 0), "<redacted:token>");
     }
 
     #[test]
