@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use starpath_engine::value::Str;
 
 use super::{Refusal, Server};
-use crate::web::guard::{is_own_origin, is_this_machine};
+use crate::web::guard::{require_own_host, require_own_origin, text};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Access {
@@ -29,17 +29,11 @@ pub(super) async fn check_site(
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let host = text(request.headers(), header::HOST).unwrap_or_default();
-    if access.is_local && !is_this_machine(&host) {
-        return Err(Refusal::forbidden(format!(
-            "the server answers as localhost, not as `{host}`; behind a proxy, start it with --behind-proxy"
-        )));
+    if access.is_local {
+        let advice = "; behind a proxy, start it with --behind-proxy";
+        require_own_host(request.headers()).map_err(|why| Refusal::forbidden(why + advice))?;
     }
-    if let Some(origin) =
-        text(request.headers(), header::ORIGIN).filter(|origin| !is_own_origin(origin, &host))
-    {
-        return Err(Refusal::forbidden(format!("pages from `{origin}` may not call the server")));
-    }
+    require_own_origin(request.headers()).map_err(Refusal::forbidden)?;
     Ok(next.run(request).await)
 }
 
@@ -67,8 +61,4 @@ pub(super) async fn identify(
     };
     request.extensions_mut().insert(Actor(actor.into()));
     Ok(next.run(request).await)
-}
-
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<String> {
-    headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
 }

@@ -1,38 +1,42 @@
 //! Keeps other sites' pages away from a server on the loopback address.
 
+use std::borrow::Cow;
 use std::net::IpAddr;
 
 use axum::extract::Request;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-/// For `axum::middleware::from_fn`. The `Host` stops DNS rebinding, and the `Origin` forged requests.
+/// For `axum::middleware::from_fn`.
 pub(crate) async fn local_only(request: Request, next: Next) -> Response {
-    if is_local(request.headers()) {
-        next.run(request).await
-    } else {
-        (StatusCode::FORBIDDEN, "this server answers only its own pages, on this machine\n").into_response()
+    match require_own_host(request.headers()).and(require_own_origin(request.headers())) {
+        Ok(()) => next.run(request).await,
+        Err(why) => (StatusCode::FORBIDDEN, why).into_response(),
     }
 }
 
-fn is_local(headers: &HeaderMap) -> bool {
-    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    text(header::HOST).is_some_and(|host| {
-        is_this_machine(host) && text(header::ORIGIN).is_none_or(|it| is_own_origin(it, host))
-    })
-}
-
-/// Any port will do, since a tunnel may have its own.
-pub(crate) fn is_this_machine(host: &str) -> bool {
-    host.parse::<Authority>().is_ok_and(|authority| {
+/// Stops DNS rebinding. Any port will do, since a tunnel may have its own.
+pub(crate) fn require_own_host(headers: &HeaderMap) -> Result<(), String> {
+    let host = text(headers, header::HOST).unwrap_or_default();
+    let is_this_machine = host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host().trim_matches(['[', ']']);
         name.eq_ignore_ascii_case("localhost")
             || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-    })
+    });
+    if is_this_machine { Ok(()) } else { Err(format!("the server answers as localhost, not as `{host}`")) }
 }
 
-pub(crate) fn is_own_origin(origin: &str, host: &str) -> bool {
-    origin.split_once("://").is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host))
+/// Stops forged requests.
+pub(crate) fn require_own_origin(headers: &HeaderMap) -> Result<(), String> {
+    let Some(origin) = text(headers, header::ORIGIN) else { return Ok(()) };
+    match origin.split_once("://").zip(text(headers, header::HOST)) {
+        Some(((_, authority), host)) if authority.eq_ignore_ascii_case(&host) => Ok(()),
+        _ => Err(format!("pages from `{origin}` may not call the server")),
+    }
+}
+
+pub(crate) fn text(headers: &HeaderMap, name: HeaderName) -> Option<Cow<'_, str>> {
+    headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()))
 }
