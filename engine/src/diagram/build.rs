@@ -108,10 +108,10 @@ impl<'a, 'g> Builder<'a, 'g> {
             self.add_timeout(from, &target);
         }
         if let Some(values) = cases.unrouted() {
-            let label = match values[..] {
+            let label = match values {
                 _ if !has_routes => String::new(),
                 [] => OTHERWISE.to_owned(),
-                _ => label::of_values(&cases.field, &values),
+                _ => label::of_values(&cases.field, values),
             };
             let case = values.first().map(|value| (cases.field.clone(), value.to_text()));
             let to = self.enter(node + 1, from);

@@ -15,7 +15,7 @@ pub(super) fn of(graph: &Graph, rule: &Rule) -> String {
     join([test].into_iter().chain(asks).chain(retries), " → ")
 }
 
-pub(super) fn of_values(field: &str, values: &[&Value]) -> String {
+pub(super) fn of_values(field: &str, values: &[Value]) -> String {
     join(values.iter().map(|value| equals(field, &value.to_text())), ", ")
 }
 
@@ -50,7 +50,9 @@ impl Words<'_> {
             Condition::Pattern(pattern) => self.pattern(pattern),
             Condition::Test(term) => self.term(term),
             Condition::Expression(expression) => {
-                let words = expression.text.split_whitespace();
+                // Tidying a model's reply takes the room that the value needs.
+                let text = expression.text.replace(".strip()", "").replace(".lower()", "");
+                let words = text.split_whitespace();
                 join(words.map(|word| word.strip_prefix("state.").unwrap_or(word).to_owned()), " ")
             }
         }

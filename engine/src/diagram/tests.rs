@@ -36,7 +36,7 @@ steps:
   - id: route
     type: router
     depends_on: [ask]
-    conditions: [{expression: state.topic == 'bill', target: bill}]
+    conditions: [{expression: state.topic.strip().lower() == 'bill', target: bill}]
     default: other
   - {id: bill, type: llm_call, prompt: a, depends_on: [route]}
   - {id: other, type: subworkflow, workflow_path: child.yaml, depends_on: [route]}
@@ -83,6 +83,21 @@ fn edges_that_need_not_cross_do_not() {
         |id: &str, after: &str| format!("{{id: {id}, type: llm_call, prompt: x, depends_on: [{after}]}}");
     let steps = [step("a", ""), step("b", ""), step("c", "a, b"), step("d", "a"), step("e", "c")];
     insta::assert_snapshot!(picture(&format!("{{name: x, steps: [{}]}}", steps.join(", ")), Format::Text));
+}
+
+#[test]
+fn a_chain_of_branches_is_no_wider_than_one() {
+    let width = |count: usize| {
+        let (mut nodes, mut routes) = (String::new(), String::new());
+        for (n, next) in (10..10 + count).map(|n| (n, n + 1)) {
+            nodes += &format!("q{n}: {{kind: judge}}, a{n}: {{kind: echo}}, b{n}: {{kind: echo}}, ");
+            let other = if n % 3 == 0 { "done".to_owned() } else { format!("q{next}") };
+            routes += &format!("q{n}: {{pass: a{n}, fail: b{n}}}, a{n}: q{next}, b{n}: {other}, ");
+        }
+        let graph = load_files(&format!("nodes: {{{nodes}}}\nroutes: {{{routes}}}"));
+        Layout::new(&Diagram::new(&graph, |_| false), &draw::ALL_METRICS[1]).unwrap().size.width
+    };
+    assert_eq!(width(30), width(1));
 }
 
 #[test]

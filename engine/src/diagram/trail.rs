@@ -73,8 +73,10 @@ impl Walker<'_> {
             self.take(start, |edge| edge.kind == EdgeKind::Order, &mut edges);
         }
         let is_branch = self.branches.remove(&vertex);
-        // Branches that lost a race have no step.
-        self.branches.retain(|branch| is_branch || !level.vertices.contains(branch));
+        if !is_branch {
+            // Branches that lost a race have no step.
+            self.branches.retain(|branch| !level.vertices.contains(branch));
+        }
         let rule = step.rule.as_ref().and_then(|rule| level.graph.rule_id(rule));
         let is_by_rule = |edge: &Edge| rule.is_some_and(|rule| edge.rules.contains(&rule));
         let is_named = |edge: &Edge| step.to.contains(&diagram.vertices[edge.to].name);

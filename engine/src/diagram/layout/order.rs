@@ -64,11 +64,17 @@ fn crossings(grid: &Grid, channel: usize) -> usize {
         }
     }
     pairs.sort_unstable();
-    let mut seen = Vec::new();
-    for (_, lower) in pairs {
-        let at = seen.partition_point(|earlier| *earlier <= lower);
-        count += seen.len() - at;
-        seen.insert(at, lower);
+    count + inversions(&mut Vec::from_iter(pairs.into_iter().map(|(_, lower)| lower)))
+}
+
+/// Sorts `places`, and counts the pairs of them that were out of order.
+fn inversions(places: &mut [usize]) -> usize {
+    if places.is_sorted() {
+        return 0;
     }
-    count
+    let (left, right) = places.split_at_mut(places.len() / 2);
+    let within = inversions(left) + inversions(right);
+    let across: usize = right.iter().map(|place| left.len() - left.partition_point(|it| it <= place)).sum();
+    places.sort();
+    within + across
 }

@@ -1,5 +1,8 @@
 //! Horizontal places. Slots that a straight line joins form a stack, and stacks move as a whole.
+//!
+//! The longest path is one stack, the spine, and the others are packed against it, so nothing drifts.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -9,7 +12,8 @@ use super::grid::{Grid, Link};
 /// In columns: between two slots, and between two lanes.
 const GAP: i32 = 3;
 const LANE_GAP: i32 = 2;
-const ROUNDS: usize = 24;
+/// Stacks are numbered from the top, and this one holds the start.
+const SPINE: usize = 0;
 
 #[derive(Default)]
 struct Stack {
@@ -19,18 +23,13 @@ struct Stack {
     right: Vec<(usize, i32)>,
     /// The stacks that it is drawn towards.
     linked: Vec<usize>,
-    /// Pairs of those that it should sit midway between.
-    between: Vec<(usize, usize)>,
 }
 
 /// The centre of each slot.
 pub(super) fn centres(grid: &Grid, column: i32) -> Vec<i32> {
     let stacks = stacks(grid, column);
     let order = left_to_right(&stacks);
-    let mut xs: Vec<_> = relax(&stacks, &order).into_iter().map(|x| x.floor() as i32).collect();
-    for id in order.iter().copied() {
-        xs[id] = xs[id].max(leftmost(&stacks[id], &xs));
-    }
+    let mut xs = pack(&stacks, &order);
     for id in order.iter().chain(order.iter().rev()).cycle().take(4 * order.len()).copied() {
         let has_vertex = stacks[id].slots.iter().any(|slot| grid.is_vertex(*slot));
         xs[id] = settle(&stacks[id], xs[id], has_vertex, &xs);
@@ -44,15 +43,17 @@ pub(super) fn centres(grid: &Grid, column: i32) -> Vec<i32> {
 }
 
 fn stacks(grid: &Grid, column: i32) -> Vec<Stack> {
-    let mut above = vec![None; grid.slots.len()];
-    for (upper, lower) in (0..grid.rows.len()).flat_map(|channel| straight_links(grid, channel)) {
-        above[lower] = Some(upper);
-    }
     let (mut stacks, mut stack_of) = (Vec::<Stack>::new(), vec![0; grid.slots.len()]);
-    for slot in grid.rows.iter().flatten().copied() {
-        stack_of[slot] = above[slot].map_or(stacks.len(), |upper| stack_of[upper]);
-        stacks.extend(above[slot].is_none().then(Stack::default));
-        stacks[stack_of[slot]].slots.push(slot);
+    let mut above = vec![None; grid.slots.len()];
+    for (row, slots) in grid.rows.iter().enumerate() {
+        for slot in slots.iter().copied() {
+            stack_of[slot] = above[slot].map_or(stacks.len(), |upper| stack_of[upper]);
+            stacks.extend(above[slot].is_none().then(Stack::default));
+            stacks[stack_of[slot]].slots.push(slot);
+        }
+        for (upper, lower) in straight_links(grid, row, &stack_of) {
+            above[lower] = Some(upper);
+        }
     }
     let half = |slot: usize| (grid.slots[slot].size.width / 2 + column - 1) / column;
     for pair in grid.rows.iter().flat_map(|row| row.windows(2)) {
@@ -64,11 +65,6 @@ fn stacks(grid: &Grid, column: i32) -> Vec<Stack> {
     for net in (0..grid.rows.len()).flat_map(|channel| grid.nets(channel)) {
         let hub = stack_of[net[0].hub];
         let is_in_line = net.iter().any(|link| stack_of[link.spoke()] == hub);
-        if let [first, .., last] = heaviest(grid, &net)[..]
-            && !is_in_line
-        {
-            stacks[hub].between.push((stack_of[first.spoke()], stack_of[last.spoke()]));
-        }
         for link in net.iter().filter(|link| stack_of[link.spoke()] != hub) {
             let spoke = stack_of[link.spoke()];
             stacks[spoke].linked.push(hub);
@@ -80,9 +76,11 @@ fn stacks(grid: &Grid, column: i32) -> Vec<Stack> {
 }
 
 /// The upper and lower ends of at most one link for each hub. None of them cross.
-fn straight_links(grid: &Grid, channel: usize) -> Vec<(usize, usize)> {
-    let mut candidates: Vec<_> = grid.nets(channel).iter().filter_map(|net| main_link(grid, net)).collect();
-    candidates.sort_by_key(|link| grid.is_vertex(link.hub));
+fn straight_links(grid: &Grid, channel: usize, stack_of: &[usize]) -> Vec<(usize, usize)> {
+    let is_on_spine = |link: &Link| grid.ends(link).is_some_and(|(upper, _)| stack_of[upper] == SPINE);
+    let nets = grid.nets(channel);
+    let mut candidates: Vec<_> = nets.iter().filter_map(|net| main_link(grid, net, stack_of)).collect();
+    candidates.sort_by_key(|link| (!is_on_spine(link), grid.is_vertex(link.hub)));
     let mut taken = BTreeMap::new();
     let is_free = |(upper, lower): &(usize, usize)| {
         let (top, bottom) = (grid.slots[*upper].place, grid.slots[*lower].place);
@@ -94,16 +92,13 @@ fn straight_links(grid: &Grid, channel: usize) -> Vec<(usize, usize)> {
     candidates.iter().filter_map(|link| grid.ends(link)).filter(is_free).collect()
 }
 
-/// The middle one of the heaviest links. A vertex with an even number of them sits between them.
-fn main_link(grid: &Grid, net: &[Link]) -> Option<Link> {
-    let links = heaviest(grid, net);
-    links.get(links.len() / 2).copied().filter(|link| links.len() % 2 == 1 || !grid.is_vertex(link.hub))
-}
-
-fn heaviest(grid: &Grid, net: &[Link]) -> Vec<Link> {
-    let links = net.iter().copied().filter(|link| grid.ends(link).is_some());
-    let weight = links.clone().map(|link| link.weight).max();
-    links.filter(|link| Some(link.weight) == weight).collect()
+/// Of the heaviest links, the one under the oldest stack, so that branches join where they parted;
+/// or else the middle one.
+fn main_link(grid: &Grid, net: &[Link], stack_of: &[usize]) -> Option<Link> {
+    let rank = |link: &Link| grid.ends(link).map(|(upper, _)| (link.weight, Reverse(stack_of[upper])));
+    let best = net.iter().filter_map(rank).max()?;
+    let links: Vec<_> = net.iter().filter(|link| rank(link) == Some(best)).collect();
+    Some(*links[(links.len() - 1) / 2])
 }
 
 fn left_to_right(stacks: &[Stack]) -> Vec<usize> {
@@ -118,31 +113,23 @@ fn left_to_right(stacks: &[Stack]) -> Vec<usize> {
     order
 }
 
-/// Pulls each stack to those that it is linked with, then parts overlapping ones evenly.
-fn relax(stacks: &[Stack], order: &[usize]) -> Vec<f64> {
-    let mut xs = vec![0.0; stacks.len()];
-    for _ in 0..ROUNDS {
-        for (id, stack) in stacks.iter().enumerate().filter(|(_, stack)| !stack.linked.is_empty()) {
-            xs[id] = stack.linked.iter().map(|other| xs[*other]).sum::<f64>() / stack.linked.len() as f64;
-        }
-        let (mut rightward, mut leftward) = (xs.clone(), xs);
-        for (a, b) in order.iter().copied().zip(order.iter().copied().rev()) {
-            let bounds = stacks[a].left.iter().map(|(left, gap)| rightward[*left] + f64::from(*gap));
-            rightward[a] = bounds.fold(rightward[a], f64::max);
-            let bounds = stacks[b].right.iter().map(|(right, gap)| leftward[*right] - f64::from(*gap));
-            leftward[b] = bounds.fold(leftward[b], f64::min);
-        }
-        xs = rightward.into_iter().zip(leftward).map(|(a, b)| a.midpoint(b)).collect();
+/// Puts each stack as near to the spine as those in between allow.
+fn pack(stacks: &[Stack], order: &[usize]) -> Vec<i32> {
+    let mut xs = vec![None; stacks.len()];
+    xs[SPINE] = Some(0);
+    for id in order.iter().copied() {
+        xs[id] = xs[id].or(stacks[id].left.iter().filter_map(|(left, gap)| Some(xs[*left]? + gap)).max());
     }
-    xs
+    for id in order.iter().copied().rev() {
+        let bounds = stacks[id].right.iter().filter_map(|(right, gap)| Some(xs[*right]? - gap));
+        xs[id] = xs[id].or(bounds.min()).or(Some(0));
+    }
+    xs.into_iter().flatten().collect()
 }
 
 /// Where a stack's links are shortest and have no tiny bends, within the room that it has.
 fn settle(stack: &Stack, x: i32, has_vertex: bool, xs: &[i32]) -> i32 {
-    let mut others: Vec<_> = match &stack.between[..] {
-        [] => stack.linked.iter().map(|other| xs[*other]).collect(),
-        pairs => pairs.iter().map(|(first, last)| xs[*first].midpoint(xs[*last])).collect(),
-    };
+    let mut others: Vec<_> = stack.linked.iter().map(|other| xs[*other]).collect();
     others.sort_unstable();
     let Some(upper) = others.get(others.len() / 2) else { return x };
     let rightmost = stack.right.iter().map(|(right, gap)| xs[*right] - gap).min().unwrap_or(i32::MAX);

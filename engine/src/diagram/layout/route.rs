@@ -1,5 +1,7 @@
 //! Vertical places: a track for each horizontal line, and from those the corners of each edge.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::grid::{Grid, Link};
@@ -73,14 +75,23 @@ fn tracks(grid: &Grid, channel: usize, centres: &[i32]) -> Vec<(usize, i32)> {
     let mut lines: Vec<_> = nets.iter().map(|net| Line::new(grid, net, centres)).collect();
     lines.retain(|line| line.left < line.right);
     lines.sort_by_key(|line| line.precedence);
-    let mut tracks: Vec<(usize, i32)> = Vec::new();
-    for line in &lines {
-        let earlier = lines.iter().zip(&tracks);
-        let overlapping =
-            earlier.filter(|(other, _)| other.left <= line.right + 1 && line.left <= other.right + 1);
-        tracks.push((line.hub, overlapping.map(|(_, (_, track))| track + 1).max().unwrap_or(0)));
+    let mut skyline = Skyline(BTreeMap::from([(i32::MIN, 0)]));
+    lines.iter().map(|line| (line.hub, skyline.lay(line.left, line.right))).collect()
+}
+
+/// From each of these columns on, the first track that is free.
+struct Skyline(BTreeMap<i32, i32>);
+
+impl Skyline {
+    /// Takes the first track under all lines that this one would touch.
+    fn lay(&mut self, left: i32, right: i32) -> i32 {
+        let free_at = |x: i32| self.0.range(..=x).next_back().map_or(0, |(_, track)| *track);
+        let (before, after) = (free_at(left - 1), free_at(right + 1));
+        let track =
+            self.0.extract_if(left..=right, |_, _| true).fold(before.max(after), |a, (_, b)| a.max(b));
+        self.0.extend([(left, track + 1), (right + 1, after)]);
+        track
     }
-    tracks
 }
 
 struct Line {
