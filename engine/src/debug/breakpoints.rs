@@ -13,7 +13,7 @@ use crate::value::Str;
 #[derive(Default)]
 pub struct Breakpoints {
     by_file: FxHashMap<PathBuf, Vec<Target>>,
-    /// Ids of nodes and rules, in whichever file.
+    /// Ids of nodes and rules in whichever file, or paths such as `parent/child`.
     pub names: Vec<Str>,
 }
 
@@ -58,7 +58,7 @@ impl Breakpoints {
             _ => return false,
         };
         let (Target::Node(name) | Target::Rule(name)) = &target;
-        self.names.contains(name)
+        self.names.iter().any(|it| it == name || it.strip_prefix(moment.prefix.as_str()) == Some(name))
             || self.by_file.get(&graph.source.path).is_some_and(|it| it.contains(&target))
     }
 }

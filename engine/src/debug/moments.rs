@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::graph::{Graph, NodeId, RuleId};
 use crate::machine::Step;
 use crate::preview::Trace;
+use crate::value::Str;
 
 pub(super) struct Moment {
     pub(super) graph: Arc<Graph>,
@@ -16,6 +17,8 @@ pub(super) struct Moment {
     /// The moment at the subgraph node that this one is inside.
     pub(super) caller: Option<usize>,
     pub(super) depth: usize,
+    /// What the paths of its graph's steps start with.
+    pub(super) prefix: Str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +43,7 @@ pub(super) fn of(graph: &Arc<Graph>, trace: &Trace) -> Vec<Moment> {
         phase: Phase::End,
         caller: None,
         depth: 0,
+        prefix: Str::default(),
     });
     moments
 }
@@ -56,8 +60,15 @@ impl Builder<'_> {
         while let Some(step) = self.steps.get(self.next).filter(|step| step.depth >= depth)
             && let Some(id) = step.node.strip_prefix(prefix).and_then(|path| leading_node(graph, path))
         {
-            let moment =
-                |step, phase| Moment { graph: graph.clone(), node: Some(id), step, phase, caller, depth };
+            let moment = |step, phase| Moment {
+                graph: graph.clone(),
+                node: Some(id),
+                step,
+                phase,
+                caller,
+                depth,
+                prefix: prefix.into(),
+            };
             let (node, at, first) = (&graph.nodes[id], self.moments.len(), self.next);
             let path = format!("{prefix}{}", node.id);
             self.moments.push(moment(None, Phase::Node));

@@ -77,7 +77,7 @@ fn a_breakpoint_on_any_line_of_a_node_or_a_rule_holds_in_both_directions() {
 #[test]
 fn each_frame_shows_its_own_graphs_state_at_that_moment() {
     let (mut session, mut breakpoints) = (session(FIXTURES), Breakpoints::default());
-    breakpoints.names = vec!["polish".into(), "r-judge-fail".into()];
+    breakpoints.names = vec!["write/polish".into(), "r-judge-fail".into()];
     session.go(Motion::Start, &breakpoints);
     assert_eq!(shown(&session, "State")[..3], ["topic = 'owls'", "text = 'on owls'", "own = 7"]);
     assert_eq!(session.evaluate(Some(session.frames()[1].id), "text").unwrap().text, "''");
@@ -92,6 +92,17 @@ fn each_frame_shows_its_own_graphs_state_at_that_moment() {
         ]
     );
     assert_eq!(session.evaluate(None, "visits.judge == 1 and text == 'on owls!'").unwrap().text, "True");
+}
+
+#[test]
+fn a_node_is_shown_the_state_that_its_round_began_with() {
+    let step = |id: &str| format!("{{id: {id}, type: llm_call, prompt: x, output: {id}}}");
+    let graph = format!("{{name: w, state: {{a: old}}, steps: [{}, {}]}}", step("a"), step("b"));
+    let mut session = Session::new(String::new(), &load_files(&graph), trace(&graph, "a: new"), Vec::new());
+    for expected in ["a = 'old'", "a = 'new'"] {
+        session.go(Motion::Over, &Breakpoints::default());
+        assert_eq!(shown(&session, "State")[0], expected);
+    }
 }
 
 #[test]

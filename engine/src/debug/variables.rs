@@ -3,6 +3,7 @@
 use super::Session;
 use super::moments::{Moment, Phase};
 use crate::diagnostic::Span;
+use crate::ide::before_round;
 use crate::machine::Step;
 use crate::rules::expression::{Expression, Language};
 use crate::rules::{Fact, NODE_FACT, Scope};
@@ -89,8 +90,13 @@ impl Session {
             Some(_) => self.nodes_beside(at).find_map(|(_, moment)| step(moment)?.first_state.as_ref()),
         };
         let mut memory = Memory { state: state.cloned().unwrap_or_default(), ..Memory::default() };
+        let passed: Vec<_> = self.passed(at).filter_map(|it| it.node.zip(step(it))).collect();
+        let seen = match &self.moments[at] {
+            Moment { phase: Phase::Node, node: Some(node), graph, .. } => before_round(graph, &passed, *node),
+            _ => &passed,
+        };
         // To its own graph, a nested step is an outermost one.
-        self.passed(at).filter_map(step).for_each(|step| memory.apply(&Step { depth: 0, ..step.clone() }));
+        seen.iter().for_each(|(_, step)| memory.apply(&Step { depth: 0, ..(*step).clone() }));
         memory
     }
 

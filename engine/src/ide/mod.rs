@@ -32,6 +32,7 @@ pub use lenses::{Lens, LensCommand, lenses};
 pub use names::Usage;
 pub use navigation::{definition, highlights, links, references};
 pub use outline::{Item, outline, search};
+pub(crate) use preview::before_round;
 pub use preview::{Preview, TestResult, test};
 pub use rename::{prepare_rename, rename};
 pub use tokens::{Token, tokens};

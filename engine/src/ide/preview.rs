@@ -5,7 +5,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use super::{File, Location};
-use crate::graph::Graph;
+use crate::graph::{Flow, Graph, NodeId};
 use crate::machine::{Judgement, Ruling, Step};
 use crate::preview::explore::{Effort, explore};
 use crate::preview::scenario::{Mismatch, Scenario};
@@ -65,10 +65,13 @@ impl Preview {
         places.map(|(step, place)| (*step, &self.trace.steps[*step].account[*place]))
     }
 
-    /// The state that the step with this number sees.
-    pub(super) fn state_before(&self, number: usize) -> Map {
+    /// The state that a node of `graph`, whose run this is, sees at the step with this number.
+    pub(super) fn state_before(&self, graph: &Graph, number: usize) -> Map {
+        let own = self.trace.steps[..=number].iter().filter(|step| step.depth == 0);
+        let mut steps: Vec<_> = own.filter_map(|step| Some((graph.node_id(&step.node)?, step))).collect();
+        let seen = steps.pop().map_or(&[][..], |(node, _)| before_round(graph, &steps, node));
         let mut state = self.trace.initial.clone();
-        self.trace.steps[..number].iter().for_each(|step| step.apply(&mut state));
+        seen.iter().for_each(|(_, step)| step.apply(&mut state));
         state
     }
 
@@ -86,6 +89,28 @@ impl Preview {
         let error = self.trace.ending.error().map(|why| format!(": {why}")).unwrap_or_default();
         format!("{out}\n{}{error}\n", self.trace.ending.status())
     }
+}
+
+/// The `earlier` steps of a run whose writes `node` sees: not those that run side by side with it.
+pub(crate) fn before_round<'a>(
+    graph: &Graph,
+    earlier: &'a [(NodeId, &'a Step)],
+    node: NodeId,
+) -> &'a [(NodeId, &'a Step)] {
+    let start = match &graph.flow {
+        Flow::Layers(layers) => {
+            earlier.iter().position(|(other, _)| layers.depth[*other] == layers.depth[node])
+        }
+        Flow::Rules { .. } => {
+            let fork = earlier.iter().rposition(|(_, step)| step.to.len() > 1);
+            let is_branch = |fork: &usize| {
+                let branches = &earlier[*fork].1.to;
+                earlier.len() - fork <= branches.len() && branches.contains(&graph.nodes[node].id.text)
+            };
+            fork.filter(is_branch).map(|fork| fork + 1)
+        }
+    };
+    &earlier[..start.unwrap_or(earlier.len())]
 }
 
 pub(super) fn fired(judgement: &Judgement) -> bool {

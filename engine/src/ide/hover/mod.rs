@@ -34,7 +34,7 @@ pub fn hover(file: &File, offset: u32) -> Option<Hover> {
         let has_template_here =
             |node: &&Node| templates(node).iter().any(|(_, it)| it.text.span.touches(offset));
         let node = file.graph.nodes.iter().filter(|node| node.span.touches(offset)).find(has_template_here);
-        parts.extend(node.and_then(|node| rendered(file.preview().ok()?, node, Some(offset))));
+        parts.extend(node.and_then(|node| rendered(file.preview().ok()?, &file.graph, node, Some(offset))));
         for (path, graph) in graphs_in_file(&file.graph) {
             let rule = graph.rules.iter().find(|rule| rule.span.touches(offset));
             parts.extend(
@@ -71,7 +71,7 @@ fn of_name(file: &File, Mention { name, meaning, graph, .. }: &Mention) -> Optio
     let preview = || std::sync::Arc::ptr_eq(graph, &file.graph).then(|| file.preview().ok()).flatten();
     let tool = |name: &str| file.toolbox().find(graph.dialect.family(), name);
     match meaning {
-        Meaning::Node => Some(of_node(graph.node(name)?, preview())),
+        Meaning::Node => Some(of_node(graph, graph.node(name)?, preview())),
         Meaning::Field => of_field(graph, name, preview()),
         Meaning::Fact => of_field(graph, graph.state.mirrors().fields(name).next()?, preview()),
         Meaning::Label(giver) => {

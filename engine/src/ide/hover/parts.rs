@@ -12,7 +12,7 @@ use crate::template::Template;
 /// A rule that is judged after every step is explained at only so many.
 const JUDGEMENTS_SHOWN: usize = 6;
 
-pub(super) fn of_node(node: &Node, preview: Option<&Preview>) -> String {
+pub(super) fn of_node(graph: &Graph, node: &Node, preview: Option<&Preview>) -> String {
     let fields = |ports: &'_ [Port]| {
         ports.iter().map(|port| port.field.text.clone()).collect::<indexmap::IndexSet<_>>()
     };
@@ -26,7 +26,7 @@ pub(super) fn of_node(node: &Node, preview: Option<&Preview>) -> String {
         sentence("Writes", fields(&node.ports.writes), "and"),
         sentence("Its verdict is", &node.ports.verdicts, "or"),
         run.unwrap_or_default(),
-        preview.and_then(|preview| rendered(preview, node, None)).unwrap_or_default(),
+        preview.and_then(|preview| rendered(preview, graph, node, None)).unwrap_or_default(),
     ])
 }
 
@@ -102,9 +102,14 @@ pub(super) fn templates(node: &Node) -> Vec<(&str, &Template)> {
 }
 
 /// The node's templates, or the one at an offset, as they come out when it first runs.
-pub(super) fn rendered(preview: &Preview, node: &Node, only_at: Option<u32>) -> Option<String> {
+pub(super) fn rendered(
+    preview: &Preview,
+    graph: &Graph,
+    node: &Node,
+    only_at: Option<u32>,
+) -> Option<String> {
     let (state, when) = match preview.runs(&node.id).first() {
-        Some(number) => (preview.state_before(*number), format!("at step {number}")),
+        Some(number) => (preview.state_before(graph, *number), format!("at step {number}")),
         None => (preview.trace.state.clone(), "with the run's last state".to_owned()),
     };
     let mut texts = templates(node);

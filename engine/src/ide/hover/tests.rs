@@ -54,6 +54,23 @@ fn a_prompt_is_rendered_in_the_scenario() {
 }
 
 #[test]
+fn a_prompt_does_not_see_what_is_written_beside_it() {
+    let layer = format!("{STEPS}  - {{id: early, type: llm_call, prompt: 'Got [{{state.answer}}]'}}");
+    assert!(at(&layer, "Go$0t").contains("Got []"));
+    let branches = "ir_version: 1.0.0
+id: g
+state_schema: {x: str, y: str}
+nodes:
+  - {id: fork, kind: template, config: {template: old, out: x}}
+  - {id: a, kind: template, config: {template: new, out: x}}
+  - {id: b, kind: template, config: {template: 'Beside {x}', out: y}}
+  - {id: join, kind: template, config: {template: 'After {x}', out: y}}
+rules: [{id: r, when: {node: fork}, then: [{kind: parallel, targets: [a, b], join: join}]}]";
+    assert!(at(branches, "Bes$0ide").contains("Beside old"));
+    assert!(at(branches, "Aft$0er").contains("After new"));
+}
+
+#[test]
 fn rendered_text_cannot_leave_its_quotation() {
     assert!(at(&STEPS.replace("cats", "'```'"), "Ab$0out").ends_with("````text\nAbout ```\n````"));
 }
