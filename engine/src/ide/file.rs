@@ -57,7 +57,7 @@ impl File {
         source: Arc<Source>,
         memory: &Arc<Mutex<Memory>>,
     ) -> Option<Arc<Self>> {
-        if source.path.extension().is_some_and(|extension| extension == "py" || extension == "toml") {
+        if source.path.extension().is_some_and(|it| ["py", "toml", "clp"].iter().any(|other| it == *other)) {
             return None;
         }
         let sources = Tracker::new(workspace);

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Change;
 use super::file::{File, Memory};
-use crate::check::as_graph;
+use crate::check::{Policy, Report, as_graph, check_file};
 use crate::diagnostic::{Edit, Span};
 use crate::graph::Node;
-use crate::preview::scenario::tests_path;
+use crate::preview::scenario::{graph_path, tests_path};
 use crate::sources::{Source, Sources};
 use crate::value::Str;
 
@@ -87,6 +87,13 @@ impl Workspace {
         buffer.file.get_or_init(|| File::analyse(self, buffer.source.clone(), &buffer.memory)).clone()
     }
 
+    /// What `check` says of a file that has no analysis: a test file may lack its graph.
+    pub fn stray_findings(&self, path: &Path) -> Vec<Report> {
+        let reports =
+            graph_path(self, path).and_then(|_| check_file(self, path, false, &Policy::default()).ok());
+        reports.unwrap_or_default()
+    }
+
     /// The graph at `path`, or the one that the test or fixture file there is about.
     pub fn graph_file(&self, path: &Path) -> Option<Arc<File>> {
         let file = self.file(path)?;
@@ -141,7 +148,16 @@ impl Workspace {
             paths.extend([graph.source.path.clone(), tests_path(self, &graph.source.path)]);
             paths.extend(self.yaml_files_in(graph.source.folder()));
         }
-        paths.iter().filter_map(|path| self.file(path)).collect()
+        paths.iter().filter(|path| self.may_be_ours(path)).filter_map(|path| self.file(path)).collect()
+    }
+
+    /// A lock file can be large, and need not be parsed to be passed over.
+    fn may_be_ours(&self, path: &Path) -> bool {
+        let has_nodes = |text: Arc<str>| ["nodes", "steps"].iter().any(|key| text.contains(key));
+        self.buffers.contains_key(path)
+            || graph_path(self, path).is_some()
+            || path.to_string_lossy().contains("fixture")
+            || self.read(path).is_ok_and(has_nodes)
     }
 }
 

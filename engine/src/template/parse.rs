@@ -15,6 +15,13 @@ impl Template {
         Self { text: text.clone(), syntax, parts }
     }
 
+    /// The body of a webhook, which is often JSON written with its braces single.
+    pub fn parse_body(text: &Text) -> Self {
+        let mut problems = Vec::new();
+        let template = Self::parse(text, Syntax::Paths, &mut problems);
+        if problems.is_empty() { template } else { Self::parse(text, Syntax::Prose, &mut problems) }
+    }
+
     /// A template that is all text, whatever braces it holds.
     pub fn literal(text: &Text) -> Self {
         Self { text: text.clone(), syntax: Syntax::Prose, parts: vec![Part::Literal(0..text.len())] }

@@ -1,8 +1,10 @@
 //! Edits that the editor offers at the cursor.
 
-use super::names::{Meaning, Mention};
-use super::{Change, File, Usage, Workspace};
-use crate::catalog::{Origin, VERDICT};
+use rustc_hash::FxHashSet;
+
+use super::names::{Meaning, Mention, compared};
+use super::{Change, File, Workspace};
+use crate::catalog::{KindId, Origin, VERDICT};
 use crate::check;
 use crate::diagnostic::{Code, Diagnostic, Edit, Span, apply, listing};
 use crate::formats::edit;
@@ -11,8 +13,8 @@ use crate::preview::scenario::{Draft, append, tests_path};
 use crate::sources::{Source, Sources};
 use crate::value::Type;
 
-/// A selection that holds more than this many gets actions for its first ones.
-const MOST_FINDINGS: usize = 20;
+/// Of more findings or targets than this, only the first get actions.
+const MOST_ALIKE: usize = 20;
 
 #[derive(Debug)]
 pub struct Action {
@@ -38,7 +40,7 @@ pub fn actions(workspace: &Workspace, file: &File, range: Span) -> Vec<Action> {
     let here: Vec<_> = findings
         .iter()
         .filter(|it| it.span.start <= range.end && range.start <= it.span.end)
-        .take(MOST_FINDINGS)
+        .take(MOST_ALIKE)
         .collect();
     let mut actions = Vec::new();
     for finding in &here {
@@ -47,11 +49,13 @@ pub fn actions(workspace: &Workspace, file: &File, range: Span) -> Vec<Action> {
         actions.extend(all.map(|action| Action { finding: Some((*finding).clone()), ..action }));
     }
     let unhandled = here.iter().find(|finding| finding.code == Code::UnhandledValue);
-    actions.extend(node_at(file, range.start).and_then(|node| add_routes(file, node)).map(|action| {
-        match unhandled {
-            Some(finding) => Action { kind: ActionKind::Remedy, finding: Some((*finding).clone()), ..action },
-            None => action,
-        }
+    let routes = node_at(file, range.start).map(|node| match file.graph.nodes[node].kind.id {
+        KindId::Router => add_default(file, node),
+        _ => Vec::from_iter(add_routes(file, node)),
+    });
+    actions.extend(routes.into_iter().flatten().map(|action| match unhandled {
+        Some(finding) => Action { kind: ActionKind::Remedy, finding: Some((*finding).clone()), ..action },
+        None => action,
     }));
     actions
 }
@@ -119,14 +123,10 @@ fn add_routes(file: &File, id: NodeId) -> Option<Action> {
     if rules.iter().any(|rule| rule.when.tests_only_the_node()) {
         return None;
     }
-    let tests = file
-        .mentions()
-        .iter()
-        .filter(|it| matches!(it.meaning, Meaning::Label(_)) && it.usage == Usage::Reads);
-    let routed: Vec<_> = tests.filter(|it| rules.iter().any(|rule| rule.span.contains(it.span()))).collect();
+    let routed: FxHashSet<_> =
+        rules.iter().flat_map(|it| compared::labels(&it.when)).map(|it| it.text).collect();
     let verdicts = ports.verdicts.iter().map(|verdict| verdict.as_str());
-    let missing: Vec<_> =
-        verdicts.filter(|verdict| routed.iter().all(|it| it.name.text != *verdict)).collect();
+    let missing: Vec<_> = verdicts.filter(|verdict| !routed.contains(*verdict)).collect();
     if missing.is_empty() {
         return None;
     }
@@ -137,6 +137,23 @@ fn add_routes(file: &File, id: NodeId) -> Option<Action> {
     let edit = edit::add_routes(graph, &file.syntax.root, name, &missing, target)?;
     let title = format!("Add the missing routes of `{name}`: {}", listing(&missing, "and"));
     Some(file.action(&title, ActionKind::Rewrite, vec![edit]))
+}
+
+/// Gives a router the `default` that it lacks: each step behind it that no condition chooses is offered.
+fn add_default(file: &File, id: NodeId) -> Vec<Action> {
+    let (graph, Node { id: name, config, .. }) = (&file.graph, &file.graph.nodes[id]);
+    if config.member("default").is_some_and(|default| default.is_written) {
+        return Vec::new();
+    }
+    let targets = config.get("conditions").items().iter().filter_map(|it| it.get("target").as_str());
+    let chosen: FxHashSet<_> = targets.collect();
+    let behind = graph.nodes.iter().filter(|step| step.depends_on.iter().any(|it| it.text == name.text));
+    let action = |step: &Node| {
+        let edit = edit::configure(graph, &file.syntax.root, id, "default", &step.id.as_str().into())?;
+        let title = format!("Add the missing route of `{name}`: `{}` by default", step.id);
+        Some(file.action(&title, ActionKind::Rewrite, vec![edit]))
+    };
+    behind.filter(|step| !chosen.contains(step.id.as_str())).filter_map(action).take(MOST_ALIKE).collect()
 }
 
 fn save_witness(workspace: &Workspace, file: &File, finding: &Diagnostic) -> Option<Action> {

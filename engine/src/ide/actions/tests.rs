@@ -56,6 +56,12 @@ fn missing_routes_do_not_run_into_another_branch() {
 }
 
 #[test]
+fn a_router_gets_the_step_that_nothing_chooses_as_its_default() {
+    let text = STEPS.replace("    default: go\n", "").replace("id: route", "id: ro$0ute");
+    assert_snapshot!(after(&text, "Add the missing route"), @"|     default: go");
+}
+
+#[test]
 fn a_sound_graph_needs_none() {
     let editor = Editor::at(DESK, "tri$0age");
     assert!(actions(&editor.workspace, &editor.file, editor.cursor()).is_empty());

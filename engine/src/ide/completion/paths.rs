@@ -1,9 +1,12 @@
 //! Dotted paths in templates and expressions.
 
+use super::context::{fields, nodes};
 use super::{Completion, Completions, Context};
 use crate::catalog::VERDICT;
-use crate::diagnostic::Span;
+use crate::diagnostic::{Name, Span};
+use crate::graph::{Graph, Initial};
 use crate::ide::Category;
+use crate::ide::names::Outputs;
 use crate::rules::expression::{FUNCTIONS, Language, METHODS};
 use crate::shape::Role;
 use crate::syntax::Style;
@@ -75,10 +78,10 @@ pub(super) fn in_expression(context: &Context, language: Language) -> Completion
         }
         ["state"] if language == Language::Route => context.fields(),
         ["visits"] if language == Language::Route => context.names(Role::Node),
-        ["state"] | ["state", "steps"] | ["state", "steps", _] => in_open_state(context, &owners[1..]),
-        ["steps"] | ["steps", _] => in_open_state(context, &owners),
+        ["state"] => in_open_state(context, &[]),
         [.., owner] if owner.starts_with(|c: char| c.is_ascii_digit()) => Vec::new(),
-        _ => Completion::each(METHODS.iter().copied(), Category::Function),
+        ["state", path @ ..] | path => keys_at(context.graph, path)
+            .unwrap_or_else(|| Completion::each(METHODS.iter().copied(), Category::Function)),
     };
     // Other names cannot follow a dot.
     items.retain(|item| item.category == Category::Label || is_identifier(&item.label));
@@ -89,9 +92,25 @@ pub(super) fn in_expression(context: &Context, language: Language) -> Completion
 fn in_open_state(context: &Context, owners: &[&str]) -> Vec<Completion> {
     match owners {
         [] => context.fields().into_iter().chain(keywords(&["steps"])).collect(),
-        ["steps"] => context.names(Role::Node),
-        ["steps", _] => Completion::each(["output", "status"], Category::Key),
-        _ => Vec::new(),
+        path => keys_at(context.graph, path).unwrap_or_default(),
+    }
+}
+
+/// The keys of the mapping at `path` in a state, where they are known before a run.
+fn keys_at(graph: &Graph, path: &[&str]) -> Option<Vec<Completion>> {
+    let names: Vec<_> = path.iter().map(|name| Name::new(*name, Span::default())).collect();
+    if let Some((node, rest)) = Outputs::default().giver(graph, &names) {
+        return keys_at(node.child.as_ref()?, &path[path.len() - rest.len()..]);
+    }
+    match path {
+        [] => Some(fields(graph)),
+        ["steps"] => Some(nodes(graph)),
+        ["steps", _] => Some(Completion::each(["output", "status"], Category::Key)),
+        [field, keys @ ..] => {
+            let Initial::Value(value) = &graph.state.fields.get(*field)?.initial else { return None };
+            let map = keys.iter().try_fold(value, |value, key| value.get(key))?.as_map()?;
+            (!map.is_empty()).then(|| Completion::each(map.keys().map(|key| key.as_str()), Category::Key))
+        }
     }
 }
 

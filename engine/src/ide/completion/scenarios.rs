@@ -1,10 +1,10 @@
 //! What test and fixture files take beyond the names that a graph does.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::context::nodes;
 use super::{Completion, Context};
-use crate::catalog::{Effect, VERDICT};
+use crate::catalog::{Effect, KindId, VERDICT};
 use crate::ide::Category;
 use crate::preview::{ANSWER_KEY, ERROR_KEY, TIMEOUT_KEY};
 use crate::shape::{Role, Shape};
@@ -29,6 +29,11 @@ pub(super) fn values(context: &Context, shape: &Shape) -> Option<Vec<Completion>
             } else {
                 Completion::each(["approved", "rejected"], Category::Keyword)
             })
+        }
+        (_, Some(node)) if level.key_role() == Some(Role::Node) && node.kind.id == KindId::Router => {
+            let conditions = node.config.get("conditions").items().iter().map(|it| it.get("target"));
+            let targets = conditions.chain([node.config.get("default")]).filter_map(|it| it.as_str());
+            Some(Completion::each(targets.collect::<IndexSet<_>>(), Category::Node))
         }
         _ => [VERDICT, ANSWER_KEY].contains(&level.key).then(|| context.labels()),
     }

@@ -129,6 +129,19 @@ fn inside_expressions() {
 }
 
 #[test]
+fn the_keys_of_a_subworkflows_output_and_of_a_first_value() {
+    let after = |text: &str| {
+        let sub = step("type: subworkflow\n    workflow_path: child.yaml\n    output: inner");
+        let child =
+            "name: c\nstate: {user: {name: x}}\nsteps: [{id: a, type: llm_call, prompt: x, output: sum}]";
+        format!("{sub}\n  - {{id: last, {text}}}\n--- child.yaml\n{child}")
+    };
+    offers(&after("type: llm_call, prompt: '{state.inner.$0}'"), "user sum");
+    offers(&after("type: router, conditions: [{expression: steps.new.output.user.$0}]"), "name");
+    offers(&after("type: approval_gate, notify: {body_template: '{state.$0}'}"), "topic answer inner steps");
+}
+
+#[test]
 fn inside_clips() {
     offers(&rule("when: ($0"), "text verdict confidence node-id…");
     offers(&rule("when: '(not (node-id ($0'"), "id");
@@ -166,6 +179,7 @@ fn in_test_and_fixture_files() {
     offers(&scenario("fixtures:\n      triage:\n        $0"), "verdict confidence ticket…");
     offers(&scenario("fixtures: {review: [{verdict: $0}]}"), "pass fail");
     offers(&scenario("expect: {path: [triage, $0]}"), "triage reply review");
+    offers(&format!("{STEPS}\n--- graph.fixtures.yaml\nroute: $0"), "stop go");
     offers(&format!("{DESK}\n--- graph.fixtures.yaml\ntriage: {{verdict: $0}}"), "question spam");
 }
 

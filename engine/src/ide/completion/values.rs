@@ -3,6 +3,7 @@
 use super::{Completion, Completions, Context, clips, keys, paths};
 use crate::diagnostic::Span;
 use crate::ide::Category;
+use crate::ide::names::BODY_TEMPLATE;
 use crate::shape::{Role, Shape, Variant};
 use crate::sources::{Sources, is_yaml, resolve};
 use crate::syntax::Style;
@@ -24,6 +25,9 @@ pub(super) fn complete(context: &Context, shape: &Shape) -> Completions {
             Shape::Template(syntax) => paths::in_template(context, *syntax),
             Shape::Argument if context.before().starts_with("state.") => paths::in_state_value(context),
             Shape::Argument => paths::in_template(context, Syntax::Paths),
+            Shape::Text(Role::Plain) if level?.key == BODY_TEMPLATE => {
+                paths::in_template(context, Syntax::Paths)
+            }
             Shape::Text(Role::Clips) => clips::complete(context),
             Shape::Text(Role::Expression(language)) => paths::in_expression(context, *language),
             Shape::Text(Role::Signature) => {

@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
-use super::{Meaning, Mentions, Usage, labels};
+use super::{BODY_TEMPLATE, Meaning, Mentions, Usage, compared, parts};
 use crate::catalog::{KindId, Origin, Ports};
-use crate::diagnostic::Name;
+use crate::diagnostic::{Name, Span};
 use crate::graph::{Action, Graph, Node, Rule};
-use crate::rules::Reference;
-use crate::shape::{Data, Role};
-use crate::template::is_identifier;
+use crate::rules::{NODE_FACT, Reference};
+use crate::shape::{Data, Role, Setting};
+use crate::syntax;
+use crate::template::{Placeholder, Template, is_identifier};
 
 struct Collector<'a> {
     graph: &'a Arc<Graph>,
@@ -55,9 +56,13 @@ impl Collector<'_> {
         let kind = if node.kind.id == KindId::Python { Meaning::Class } else { Meaning::Kind };
         self.add(node.kind_name.clone(), kind, Usage::Reads);
         node.depends_on.iter().cloned().chain(node.timeout_target()).for_each(|name| self.node_use(name));
+        if node.kind.id == KindId::Interrupt {
+            self.answer_keys(&node.config);
+        }
         self.ports(&node.ports, node.child.is_none());
         self.labels(&node.ports, Some(node));
-        node.config.walk(None, &mut |setting, _| {
+        node.config.walk(None, &mut |setting, holder| {
+            self.paths(setting, holder.is_some_and(|it| it.key.text == BODY_TEMPLATE));
             let keys = setting.members().iter().map(|member| (member.key_role, member.key.clone()));
             let text =
                 if let Data::Text(text, role) = &setting.data { Some((*role, text.name())) } else { None };
@@ -81,6 +86,38 @@ impl Collector<'_> {
             node.child.as_ref().filter(|child| Arc::ptr_eq(&child.source, &self.graph.source))
         {
             collect(child, &[&[self.graph], self.around].concat(), self.out);
+        }
+    }
+
+    /// The names along paths into the state. The ports have the first of each, except in a webhook's body.
+    fn paths(&mut self, setting: &Setting, is_body: bool) {
+        let graph = self.graph;
+        match &setting.data {
+            Data::Template(template) => {
+                let deep = template.placeholders().filter(|it| !it.accesses.is_empty());
+                deep.for_each(|it| self.out.add_inside(graph, &path_of(it), &[]));
+            }
+            Data::Text(text, _) if is_body => {
+                for path in Template::parse_body(text).placeholders().map(path_of) {
+                    self.out.add_root(graph, &path);
+                    self.out.add_inside(graph, &path, &[]);
+                }
+            }
+            Data::StateValue(path, field) => {
+                let written = Name::new(path.to_string(), Span { end: setting.span.end, ..field.span });
+                self.out.add_inside(graph, &Vec::from_iter(parts(&written, &['.', '['])), &[]);
+            }
+            _ => {}
+        }
+    }
+
+    /// The keys of an answer go to the fields of the same names.
+    fn answer_keys(&mut self, question: &Setting) {
+        let part = |key| question.get("schema").get(key).raw().into_iter();
+        let keys = part("properties").flat_map(syntax::Node::entries).map(|entry| entry.key.clone());
+        let required = part("required").flat_map(syntax::Node::items);
+        for key in keys.chain(required.filter_map(|item| Some(item.scalar()?.text.name()))) {
+            self.add(key, Meaning::Field, Usage::Writes);
         }
     }
 
@@ -110,7 +147,8 @@ impl Collector<'_> {
         if !rule.is_generated {
             self.add(rule.id.clone(), Meaning::Rule, Usage::Declares);
         }
-        if let Some(answer) = rule.answer_ports() {
+        if let Some((question, answer)) = rule.interrupt().zip(rule.answer_ports()) {
+            self.answer_keys(question);
             self.ports(&answer, true);
             self.labels(&answer, None);
         }
@@ -130,11 +168,27 @@ impl Collector<'_> {
                 self.add(fact.clone(), Meaning::Fact, Usage::Writes);
             }
         }
+        self.comparisons(rule);
+    }
+
+    fn comparisons(&mut self, rule: &Rule) {
         let giver = match rule.when.anchors().as_deref() {
             Some([anchor]) => self.graph.node(anchor).filter(|node| !node.ports.verdicts.is_empty()),
             _ => None,
         };
         let meaning = Meaning::Label(giver.map(|node| node.id.text.clone()));
-        labels::tested(&rule.when, &mut |label| self.add(label, meaning.clone(), Usage::Reads));
+        for label in compared::labels(&rule.when) {
+            self.add(label, meaning.clone(), Usage::Reads);
+        }
+        compared::in_slots(&rule.when, |fact, _| fact == NODE_FACT)
+            .into_iter()
+            .for_each(|it| self.node_use(it));
+        for (path, texts) in compared::in_expressions(&rule.when) {
+            self.out.add_inside(self.graph, &path, &texts);
+        }
     }
+}
+
+fn path_of(placeholder: &Placeholder) -> Vec<Name> {
+    placeholder.field.iter().chain(placeholder.accesses.iter().map(|it| it.name())).cloned().collect()
 }

@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
-use super::{Meaning, Mentions, Usage};
+use super::{Meaning, Mentions, Usage, parts};
 use crate::catalog::VERDICT;
 use crate::diagnostic::{Name, Span};
 use crate::graph::{Graph, Node, Sink};
 use crate::ide::File;
 use crate::preview::ANSWER_KEY;
 use crate::shape::{self, Data, Member, Role, Setting};
+use crate::syntax;
 
 pub(super) fn collect(file: &File, out: &mut Mentions) {
     let graph = &file.graph;
@@ -22,15 +23,6 @@ pub(super) fn collect(file: &File, out: &mut Mentions) {
             }
         }
     });
-}
-
-/// The pieces of a name between `separators`.
-fn parts<'a>(name: &'a Name, separators: &'a [char]) -> impl Iterator<Item = Name> {
-    name.split(separators).scan(name.span.start, |start, part| {
-        let end = (*start + part.len() as u32).min(name.span.end);
-        let span = Span { start: std::mem::replace(start, end + 1).min(end), end };
-        Some(Name::new(part, span))
-    })
 }
 
 /// Notes each node in `parent/child`, and gives the last with its graph.
@@ -51,16 +43,19 @@ fn node_path<'g>(
 
 /// An input, or an expected value under a path such as `order.total` or `steps.ID.output`.
 fn state_path(graph: &Arc<Graph>, member: &Member, out: &mut Mentions) {
-    let mut names = parts(&member.key, &['.', '[']);
-    match (names.next(), names.next()) {
-        (Some(field), Some(step)) if field.text == "steps" => {
-            out.add(graph, step, Meaning::Node, Usage::Reads)
-        }
-        (Some(field), _) => out.add(graph, field, Meaning::Field, Usage::Reads),
-        (None, _) => {}
-    }
+    let path: Vec<_> = parts(&member.key, &['.', '[']).collect();
+    out.add_root(graph, &path);
+    inside(graph, &path, member.value.raw(), out);
     if member.key.text == VERDICT {
         label(graph, &member.value, None, out);
+    }
+}
+
+/// Notes the names in the value that is written for a path into the state.
+fn inside(graph: &Arc<Graph>, path: &[Name], value: Option<&syntax::Node>, out: &mut Mentions) {
+    out.add_inside(graph, path, value.and_then(|it| Some(it.scalar()?.text.name())).as_slice());
+    for entry in value.into_iter().flat_map(syntax::Node::entries) {
+        inside(graph, &[path, std::slice::from_ref(&entry.key)].concat(), Some(&entry.value), out);
     }
 }
 
@@ -76,14 +71,26 @@ fn fixture(root: &Arc<Graph>, fixture: &Member, out: &mut Mentions) {
             label(graph, output.get(ANSWER_KEY), giver, out);
         }
         label(graph, output.get(VERDICT), giver, out);
-        for Member { key, .. } in output.members().iter().filter(|member| !member.key.starts_with('$')) {
-            // A step's output is any value, and its keys are its own.
-            let is_field = match &node.sink {
-                Sink::Fields => true,
-                Sink::Step(path) => path.as_ref().is_some_and(|path| path.field == key.text),
-            };
-            if is_field {
-                out.add(graph, key.clone(), Meaning::Field, Usage::Writes);
+        let fields = output.members().iter().filter(|member| !member.key.starts_with('$'));
+        match &node.sink {
+            Sink::Fields => {
+                let answered = output.get(ANSWER_KEY).raw().into_iter().flat_map(syntax::Node::entries);
+                for key in fields.map(|it| &it.key).chain(answered.map(|it| &it.key)) {
+                    out.add(graph, key.clone(), Meaning::Field, Usage::Writes);
+                }
+            }
+            // A step's output is any value, which may stand under the name of its field.
+            Sink::Step(sink) => {
+                let path = ["steps", &node.id, "output"].map(|name| Name::new(name, Span::default()));
+                inside(graph, &path, output.raw(), out);
+                for Member { key, value, .. } in fields {
+                    if sink.as_ref().is_some_and(|sink| sink.field == key.text) {
+                        out.add(graph, key.clone(), Meaning::Field, Usage::Writes);
+                        inside(graph, &path, value.raw(), out);
+                    } else {
+                        inside(graph, &[&path, std::slice::from_ref(key)].concat(), value.raw(), out);
+                    }
+                }
             }
         }
     }

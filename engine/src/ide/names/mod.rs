@@ -1,12 +1,14 @@
 //! Every name in a file and what it stands for. Navigation, renaming and colours all read this.
 
+pub(super) mod compared;
 mod in_graph;
 mod in_tests;
-mod labels;
+mod outputs;
 mod same;
 
 use std::sync::Arc;
 
+pub(super) use outputs::Outputs;
 pub(super) use same::mentions_of;
 
 use super::file::Content;
@@ -15,6 +17,9 @@ use crate::catalog::Origin;
 use crate::diagnostic::{Name, Span};
 use crate::graph::Graph;
 use crate::value::Str;
+
+/// The key of a webhook's body, a template that is read only when it is sent.
+pub(super) const BODY_TEMPLATE: &str = "body_template";
 
 #[derive(Clone)]
 pub(super) struct Mention {
@@ -54,7 +59,10 @@ pub enum Usage {
 }
 
 #[derive(Default)]
-struct Mentions(Vec<Mention>);
+struct Mentions {
+    found: Vec<Mention>,
+    outputs: Outputs,
+}
 
 pub(super) fn collect(file: &File) -> Vec<Mention> {
     let mut mentions = Mentions::default();
@@ -62,7 +70,7 @@ pub(super) fn collect(file: &File) -> Vec<Mention> {
         Content::Graph => in_graph::collect(&file.graph, &[], &mut mentions),
         Content::Tests | Content::Fixtures => in_tests::collect(file, &mut mentions),
     }
-    let mut mentions = mentions.0;
+    let mut mentions = mentions.found;
     mentions.sort_by_key(|it| (it.name.span, it.usage));
     // A rule that was made from a route repeats the route's node.
     mentions.dedup_by(|a, b| a.name == b.name && a.meaning == b.meaning);
@@ -83,7 +91,7 @@ impl Mentions {
         origin: Origin,
     ) {
         if !name.is_empty() {
-            self.0.push(Mention { name, meaning, graph: graph.clone(), usage, origin });
+            self.found.push(Mention { name, meaning, graph: graph.clone(), usage, origin });
         }
     }
 }
@@ -116,6 +124,15 @@ impl File {
     pub(super) fn mention_at(&self, offset: u32) -> Option<&Mention> {
         self.mentions().iter().find(|mention| mention.is_written() && mention.span().touches(offset))
     }
+}
+
+/// The pieces of a name between `separators`.
+fn parts<'a>(name: &'a Name, separators: &'a [char]) -> impl Iterator<Item = Name> {
+    name.split(separators).scan(name.span.start, |start, part| {
+        let end = (*start + part.len() as u32).min(name.span.end);
+        let span = Span { start: std::mem::replace(start, end + 1).min(end), end };
+        Some(Name::new(part, span))
+    })
 }
 
 /// The graphs that are written in `graph`'s file, it first, each with what its steps' paths start with.

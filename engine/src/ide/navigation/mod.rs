@@ -17,9 +17,17 @@ pub fn definition(workspace: &Workspace, file: &File, offset: u32) -> Vec<Locati
     if declared.is_some() || !matches!(mention.meaning, Meaning::Field | Meaning::Fact | Meaning::Label(_)) {
         return Vec::from_iter(declared);
     }
-    let uses = references(workspace, file, offset);
-    let best = uses.iter().map(|(_, usage)| *usage).min().filter(|usage| *usage != Usage::Reads);
-    uses.into_iter().filter(|(_, usage)| Some(*usage) == best).map(|(location, _)| location).collect()
+    let sources = |files: &[&File]| -> Vec<_> {
+        let uses = mentions_of(mention, files);
+        let best = uses.iter().map(|(_, it)| it.usage).min().filter(|usage| *usage != Usage::Reads);
+        uses.iter().filter(|(_, it)| Some(it.usage) == best).map(|(file, it)| file.at(it.span())).collect()
+    };
+    // Most are in this file, which spares the search of the workspace.
+    let near = sources(&[file]);
+    if file.is_graph() && !near.is_empty() {
+        return near;
+    }
+    sources(&Vec::from_iter(workspace.files(Some(file)).iter().map(Arc::as_ref)))
 }
 
 fn declaration(workspace: &Workspace, Mention { name, meaning, graph, .. }: &Mention) -> Option<Location> {

@@ -119,6 +119,94 @@ fn a_node_that_read_the_field_by_default_now_names_it() {
     ");
 }
 
+const OUTPUTS: &str = "name: w
+steps:
+  - {id: pick, type: router, default: sub, output: choice}
+  - {id: sub, type: subworkflow, workflow_path: child.yaml, depends_on: [pick], output: all.sub}
+  - {id: say, type: llm_call, prompt: '{state.all.sub.sum} {state.steps.sub.output.sum}'}
+  - {id: call, type: tool, tool_name: own, tool_args: {text: state.all.sub.sum}}
+  - id: again
+    type: router
+    conditions:
+      - {expression: \"state.choice == 'sub' or steps.pick.output in ['sub']\", target: say}
+      - {expression: state.all.sub.sum == 'sum', target: say}
+  - id: gate
+    type: approval_gate
+    notify: {url: 'https://example.com', body_template: '{{\"picked\": \"{state.choice}\"}}'}
+--- child.yaml
+name: c
+steps: [{id: add, type: llm_call, prompt: x, output: sum}]
+--- graph.test.yaml
+scenarios:
+  - fixtures: {pick: sub, sub: {sum: x}}
+    expect: {state: {choice: sub, all: {sub: {sum: x}}}}";
+
+#[test]
+fn a_step_also_where_it_is_a_routers_output() {
+    assert_snapshot!(renamed(OUTPUTS, "id: su$0b", "part"), @r#"
+    graph.test.yaml:   - fixtures: {pick: part, part: {sum: x}}
+    graph.test.yaml:     expect: {state: {choice: part, all: {sub: {sum: x}}}}
+    graph.yaml:   - {id: pick, type: router, default: part, output: choice}
+    graph.yaml:   - {id: part, type: subworkflow, workflow_path: child.yaml, depends_on: [pick], output: all.sub}
+    graph.yaml:   - {id: say, type: llm_call, prompt: '{state.all.sub.sum} {state.steps.part.output.sum}'}
+    graph.yaml:       - {expression: "state.choice == 'part' or steps.pick.output in ['part']", target: say}
+    "#);
+}
+
+#[test]
+fn a_field_also_inside_its_subworkflows_output() {
+    assert_snapshot!(renamed(OUTPUTS, "output: su$0m", "total"), @r"
+    child.yaml: steps: [{id: add, type: llm_call, prompt: x, output: total}]
+    graph.test.yaml:   - fixtures: {pick: sub, sub: {total: x}}
+    graph.test.yaml:     expect: {state: {choice: sub, all: {sub: {total: x}}}}
+    graph.yaml:   - {id: say, type: llm_call, prompt: '{state.all.sub.total} {state.steps.sub.output.total}'}
+    graph.yaml:   - {id: call, type: tool, tool_name: own, tool_args: {text: state.all.sub.total}}
+    graph.yaml:       - {expression: state.all.sub.total == 'sum', target: say}
+    ");
+}
+
+#[test]
+fn a_field_also_in_a_webhooks_body() {
+    assert!(renamed(OUTPUTS, "output: cho$0ice", "arm").contains(r#"{{"picked": "{state.arm}"}}"#));
+}
+
+#[test]
+fn a_field_also_in_the_answer_that_fills_it() {
+    let text = "state: {note: str}
+nodes:
+  ask: {kind: interrupt, prompt: Why, schema: {properties: {note: {type: string}}, required: [note]}}
+--- graph.test.yaml
+scenarios: [{name: a, fixtures: {ask: [{note: x}, {$answer: {note: y}}]}}]";
+    assert_snapshot!(renamed(text, "{no$0te: str", "why"), @r"
+    graph.test.yaml: scenarios: [{name: a, fixtures: {ask: [{why: x}, {$answer: {why: y}}]}}]
+    graph.yaml: state: {why: str}
+    graph.yaml:   ask: {kind: interrupt, prompt: Why, schema: {properties: {why: {type: string}}, required: [why]}}
+    ");
+}
+
+#[test]
+fn a_node_also_where_a_variable_is_compared_with_it() {
+    let text = IR.replace("(id sort)", "(id ?n&:(eq ?n sort))");
+    assert!(renamed(&text, "id: so$0rt", "sift").contains("(eq ?n sift)"));
+}
+
+#[test]
+fn what_a_pack_uses_stays() {
+    let text = format!(
+        r#"{IR}governance: [{{id: limits}}]
+--- packs/limits/manifest.yaml
+id: limits
+--- packs/limits/rules.clp
+(defrule guard
+  (stargraph.transition (to_node "save") (rule_id "r-keep")) (state (text ?t) (verdict "keep"))
+  => (assert (bosun.violation (severity "halt") (reason "sort"))))"#
+    );
+    for marked in ["id: sa$0ve", "r-ke$0ep", "{te$0xt", "[ke$0ep"] {
+        assert!(renamed(&text, marked, "other").ends_with("the rule `guard` of the pack `limits` uses it"));
+    }
+    assert_eq!(renamed(&text, "id: so$0rt", "sift").lines().count(), 3);
+}
+
 #[test]
 fn a_broken_part_that_does_not_hold_the_name_is_no_obstacle() {
     assert_eq!(renamed(&format!("{DESK}  reply: {{"), "tri$0age", "sort").lines().count(), 2);
@@ -134,18 +222,24 @@ fn refusals_say_why() {
         renamed(DESK, "tri$0age", "Triage"),
         renamed(DESK, "{tic$0ket: str", "a-b"),
         renamed(DESK, "to: re$0ply", "re-ply"),
+        renamed(DESK, "sp$0am]", "null"),
+        renamed(STEPS, "{to$0pic: cats", "steps"),
+        renamed(&STEPS.replace("state.answer", "answer"), "output: ans$0wer", "None"),
         renamed(DESK, "jud$0ge", "other"),
         renamed(&format!("{DESK}  reply: {{x: a}} triage"), "tri$0age", "sort"),
         renamed(&DESK.replace("{ticket}", "{ticket"), "tic$0ket", "mail"),
     ];
     assert_snapshot!(refusals.join("\n"), @r"
-    `score` cannot be renamed: `review` is a `judge` node, which always writes it under that name
-    `fail` cannot be renamed: `review` is a `judge` node, which always gives it under that name
+    `score` cannot be renamed: the `judge` node `review` always writes it under that name
+    `fail` cannot be renamed: the `judge` node `review` always gives it under that name
     the name `review` is taken
     a route to `done` ends the run, so no node can have that name
     this name would bring an error: `Triage` is not a valid id; use up to 128 small letters, digits, `_`, `.` and `-`, starting with a letter or a digit
     `a-b` is not a valid name here; use letters, digits and `_`, and no digit first
     this name would bring an error: there is no node `re`; expected `triage`, `re-ply`, `review` or `done`
+    YAML reads `null` as no value
+    `steps` holds the record of each step, so no field can have that name
+    `None` would mean something else where this name is used
     only nodes, fields, labels and rules can be renamed
     `triage` stands in a broken part of graph.yaml, on line 9; mend that first
     `ticket` stands in a broken part of graph.yaml, on line 4; mend that first

@@ -10,7 +10,7 @@ use super::permissions::Guard;
 use crate::machine::Pending;
 use crate::nodes::{render_body, render_url};
 use crate::runtime::world::Call;
-use crate::template::{Syntax, Template};
+use crate::template::Template;
 use crate::value::Value;
 
 /// The pauses between attempts. They are short, as the run does not pause until this is done.
@@ -53,17 +53,7 @@ fn request(Call { site, run_id, .. }: Call, pending: &Pending) -> Result<Option<
         request.header(&header.key, header.value.as_str().unwrap_or_default())?;
     }
     let body = match notify.get("body_template").text() {
-        Some(text) => {
-            let mut problems = Vec::new();
-            let template = Template::parse(text, Syntax::Paths, &mut problems);
-            // JSON is often written with its braces single.
-            let template = if problems.is_empty() {
-                template
-            } else {
-                Template::parse(text, Syntax::Prose, &mut problems)
-            };
-            render_body(&template, &state)?
-        }
+        Some(text) => render_body(&Template::parse_body(text), &state)?,
         None => Value::map(about.into_iter().chain([("status", "awaiting_approval".into())])),
     };
     request.json(body.as_str().map_or_else(|| body.to_json(), Into::into));
