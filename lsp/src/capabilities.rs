@@ -2,11 +2,13 @@
 
 use serde_json::{Value as Json, json};
 use starpath_engine::ide::ActionKind;
-use tower_lsp::lsp_types::{InitializeParams, ServerCapabilities};
+use tower_lsp::lsp_types::{InitializeParams, Registration, ServerCapabilities, TextDocumentSyncKind};
 
 use crate::commands::{APPLY_EDIT, COMMANDS};
 use crate::features::{TOKEN_MODIFIERS, TOKEN_TYPES, action_kind};
 use crate::positions::Encoding;
+
+const INCREMENTAL: TextDocumentSyncKind = TextDocumentSyncKind::INCREMENTAL;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Abilities {
@@ -27,6 +29,7 @@ pub(crate) struct Abilities {
     pub(crate) creates_files: bool,
     pub(crate) folding_limit: Option<usize>,
     pub(crate) watches_files: bool,
+    pub(crate) syncs_on_request: bool,
     pub(crate) refreshes_hints: bool,
     pub(crate) refreshes_lenses: bool,
     pub(crate) refreshes_tokens: bool,
@@ -68,6 +71,7 @@ impl Abilities {
                 && lists("/workspace/workspaceEdit/resourceOperations", "create".into()),
             folding_limit: at("/textDocument/foldingRange/rangeLimit").as_u64().map(|limit| limit as usize),
             watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
+            syncs_on_request: has("/textDocument/synchronization/dynamicRegistration"),
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
             refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
             refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
@@ -77,12 +81,33 @@ impl Abilities {
         }
     }
 
+    /// What the editor is asked to tell of, besides the open YAML files.
+    pub(crate) fn registrations(&self) -> Vec<Registration> {
+        let mut wanted = Vec::new();
+        if self.watches_files {
+            let watchers = json!({"watchers": [{"globPattern": "**/*.{yaml,yml,py,clp,toml,json}"}]});
+            wanted.push(("workspace/didChangeWatchedFiles", watchers));
+        }
+        if self.syncs_on_request {
+            let used =
+                ["**/*.{py,clp}", "**/starpath.toml"].map(|it| json!({"scheme": "file", "pattern": it}));
+            let methods = ["textDocument/didOpen", "textDocument/didChange", "textDocument/didClose"];
+            wanted.extend(methods.map(|it| (it, json!({"documentSelector": used, "syncKind": INCREMENTAL}))));
+        }
+        let registration = |(method, options): (&str, Json)| Registration {
+            id: method.into(),
+            method: method.into(),
+            register_options: Some(options),
+        };
+        wanted.into_iter().map(registration).collect()
+    }
+
     pub(crate) fn offer(&self) -> ServerCapabilities {
         let action_kinds = [ActionKind::Fix, ActionKind::Rewrite, ActionKind::FixAll].map(action_kind);
         let commands = COMMANDS.iter().map(|(_, name)| *name).filter(|_| !self.runs_commands);
         let offer = json!({
             "positionEncoding": if self.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
-            "textDocumentSync": {"openClose": true, "change": 2, "save": true},
+            "textDocumentSync": {"openClose": true, "change": INCREMENTAL, "save": true},
             "completionProvider": {"triggerCharacters": [" ", "{", "[", "(", ".", "/", "'", "\"", "?"]},
             "hoverProvider": true,
             "definitionProvider": true,

@@ -6,11 +6,12 @@ use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use serde_json::{Value as Json, json};
 use starpath_engine::check::Report;
 use starpath_engine::ide::File;
 use tokio::task::AbortHandle;
 use tower_lsp::lsp_types::notification::{Notification, PublishDiagnostics};
-use tower_lsp::lsp_types::{Diagnostic, PublishDiagnosticsParams, TextDocumentIdentifier};
+use tower_lsp::lsp_types::{Diagnostic, PublishDiagnosticsParams};
 
 use crate::features;
 use crate::session::Session;
@@ -23,7 +24,8 @@ const PATIENCE: Duration = Duration::from_millis(100);
 /// Exploring waits for a pause in typing, the longer the larger the file: 150 ms for 2,000 nodes.
 const PAUSE_PER_BYTE: Duration = Duration::from_nanos(200);
 
-/// What one open file brings about: its own diagnostics, and those of its subgraphs that are not open.
+/// What one open file brings about: its own diagnostics, and those of the files that it uses,
+/// unless they are open and have their own.
 type Findings = BTreeMap<PathBuf, Vec<Diagnostic>>;
 
 #[derive(Clone)]
@@ -44,7 +46,7 @@ struct Published {
 enum PreviewChanged {}
 
 impl Notification for PreviewChanged {
-    type Params = TextDocumentIdentifier;
+    type Params = Json;
     const METHOD: &str = "starpath/previewChanged";
 }
 
@@ -69,16 +71,22 @@ impl Publisher {
     pub(crate) fn refresh(&self, session: &Arc<Session>, path: PathBuf) {
         let (snapshot, owned) = (session.clone(), path.clone());
         let analysis = self.workers.typing.run(move || {
-            let file = snapshot.version(&owned).and_then(|_| snapshot.workspace.file(&owned))?;
-            Some((findings(&snapshot, &file.quick_findings()), file))
+            let file = snapshot.version(&owned).map(|_| snapshot.workspace.file(&owned))?;
+            let reports = file
+                .as_ref()
+                .map_or_else(|| snapshot.workspace.stray_findings(&owned), |it| it.quick_findings());
+            Some((findings(&snapshot, &reports), file))
         });
         let (publisher, session, owned) = (self.clone(), session.clone(), path.clone());
         let task = tokio::spawn(async move {
-            if let Ok(Some((quick, file))) = analysis.await {
-                return publisher.publish(&session, file, quick).await;
+            match analysis.await {
+                Ok(Some((quick, Some(file)))) => publisher.publish(&session, file, quick).await,
+                Ok(Some((stray, None))) => publisher.show(&session, &owned, stray),
+                _ => {
+                    publisher.show(&session, &owned, Findings::new());
+                    publisher.files().remove(&owned);
+                }
             }
-            publisher.show(&session, &owned, Findings::new());
-            publisher.files().remove(&owned);
         });
         let earlier = self.files().entry(path).or_default().task.replace(task.abort_handle());
         earlier.inspect(AbortHandle::abort);
@@ -98,7 +106,7 @@ impl Publisher {
         let first = in_time.clone().and_then(Result::ok).unwrap_or(quick);
         self.show(session, &path, first.clone());
         if session.abilities.wants_preview_changes {
-            notify::<PreviewChanged>(TextDocumentIdentifier::new(graph));
+            notify::<PreviewChanged>(json!({"uri": graph, "document": session.uri(&path)}));
         }
         if in_time.is_none()
             && let Ok(all) = all.await
@@ -113,8 +121,8 @@ impl Publisher {
         let mut files = self.files();
         let mut touched = std::mem::replace(&mut files.entry(owner.to_owned()).or_default().shown, findings);
         touched.extend(files[owner].shown.keys().map(|path| (path.clone(), Vec::new())));
-        // A file that is open speaks for itself.
-        for path in touched.keys().filter(|path| *path == owner || session.version(path).is_none()) {
+        let speaks_for_itself = |path: &Path| files.get(path).is_some_and(|it| it.shown.contains_key(path));
+        for path in touched.keys().filter(|path| *path == owner || !speaks_for_itself(path)) {
             let mut owners = [&files[owner]].into_iter().chain(files.values());
             let diagnostics = owners.find_map(|it| it.shown.get(path)).cloned().unwrap_or_default();
             let version = session.version(path).filter(|_| session.abilities.diagnostic_versions);
@@ -133,8 +141,8 @@ impl Publisher {
 
 /// The first report is the open file's own.
 fn findings(session: &Session, reports: &[Report]) -> Findings {
-    let is_unseen =
-        |report: &&Report| session.version(&report.source.path).is_none() && !report.diagnostics.is_empty();
+    let has_its_own = |path: &Path| session.version(path).is_some() && session.workspace.file(path).is_some();
+    let is_unseen = |report: &&Report| !report.diagnostics.is_empty() && !has_its_own(&report.source.path);
     let convert = |Report { source, diagnostics }: &Report| {
         let lines = session.lines(source);
         (

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use futures::future::{OptionFuture, join3};
 use serde::Serialize;
+use serde_json::Value as Json;
 use serde_json::value::to_raw_value;
-use serde_json::{Value as Json, json};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
@@ -103,14 +103,9 @@ impl LanguageServer for Server {
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        if self.snapshot().abilities.watches_files {
-            let register_options =
-                Some(json!({"watchers": [{"globPattern": "**/*.{yaml,yml,py,clp,toml,json}"}]}));
-            let method = "workspace/didChangeWatchedFiles".to_owned();
-            _ = self
-                .client
-                .register_capability(vec![Registration { id: "files".into(), method, register_options }])
-                .await;
+        let registrations = self.snapshot().abilities.registrations();
+        if !registrations.is_empty() {
+            _ = self.client.register_capability(registrations).await;
         }
     }
 

@@ -128,6 +128,30 @@ fn a_subgraph_is_followed_on_disk_and_in_its_buffer() {
 }
 
 #[test]
+fn a_test_file_is_marked_until_it_has_its_graph() {
+    let mut editor = editing(&[("g.test.yaml", "scenarios: [{name: a}]")], capable());
+    editor.diagnosed("g.test.yaml", &["unknown-file"]);
+    editor.project.write("g.yaml", GRAPH);
+    editor.open("g.yaml");
+    editor.diagnosed("g.test.yaml", &[]);
+}
+
+#[test]
+fn a_pack_keeps_its_marks_while_it_is_open_and_loses_them_as_it_is_mended() {
+    let graph = "{ir_version: 1.0.0, id: g, nodes: [{id: a, kind: echo}], governance: [{id: p}]}";
+    let rules = "packs/p/rules.clp";
+    let files = [("g.yaml", graph), ("packs/p/manifest.yaml", "id: p"), (rules, "(defrool r)")];
+    let mut editor = editing(&files, capable());
+    editor.diagnosed(rules, &["bad-condition"]);
+    editor.open(rules);
+    editor.wait_for(|it| {
+        it["params"]["version"] == 1 && it["params"]["diagnostics"][0]["code"] == "bad-condition"
+    });
+    editor.change(rules, 2, range(0, 0, 11), "");
+    editor.diagnosed(rules, &[]);
+}
+
+#[test]
 fn exit_ends_it_while_the_pipe_is_open() {
     for (shuts_down, code) in [(true, 0), (false, 1)] {
         let mut editor = editing(&[("g.yaml", GRAPH)], capable());
