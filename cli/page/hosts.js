@@ -1,6 +1,6 @@
 // The two ways in which the page reaches the engine.
 
-/** @import { Host, ToExtension, ToWebview, View } from "./types.js" */
+/** @import { Host, HostEvent, ToExtension, ToWebview, View } from "./types.js" */
 
 /**
  * Over HTTP, relative to the page's own address.
@@ -16,12 +16,16 @@ export function serverHost() {
     if (!response.ok) throw new Error(await response.text());
     return response;
   };
+  /** @type {(text: string) => HostEvent} */
+  const parse = JSON.parse;
   return {
     view: (choices) => /** @type {Promise<View>} */ (post("view", choices).then((response) => response.json())),
     save: async (choices, name) => void (await post("scenarios", { choices, name })),
+    reveal: ({ file, start }) => void post("reveal", { file, ...start }),
     listen(listener) {
-      const changes = new EventSource("changes");
-      changes.onmessage = changes.onerror = () => listener({ type: "changed" });
+      const events = new EventSource("events");
+      events.onmessage = (/** @type {MessageEvent<string>} */ { data }) => listener(parse(data));
+      events.onerror = () => listener({ type: "changed" });
     },
   };
 }

@@ -17,6 +17,11 @@ import { fill, html, iconButton, prose } from "./dom.js";
 const MOST_FINDINGS = 200;
 const MARKS = { won: "✓", acted: "✓", lost: "✕", unmatched: "·", untried: "·" };
 
+/** @param {Place} place */
+export function spell({ file, start }) {
+  return `${file.split(/[/\\]/).pop()}:${start.line}`;
+}
+
 /**
  * @param {HTMLElement} root
  * @param {Finding[]} findings
@@ -25,7 +30,7 @@ const MARKS = { won: "✓", acted: "✓", lost: "✕", unmatched: "·", untried:
 export function showFindings(root, findings, actions) {
   const worstFirst = ["error", "warning", "hint"].flatMap((level) => findings.filter((it) => it.severity === level));
   const items = worstFirst.slice(0, MOST_FINDINGS).map(({ severity, message, code, place }, at) => {
-    const where = html("small", {}, `${code} · ${place.file.split(/[/\\]/).pop()}:${place.start.line}`);
+    const where = html("small", {}, `${code} · ${spell(place)}`);
     const properties = { id: `finding-${at}`, className: `finding ${severity}`, onclick: () => actions.reveal(place) };
     return html("button", properties, html("span", {}, ...prose(message)), where);
   });

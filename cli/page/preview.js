@@ -2,7 +2,7 @@
 
 import { Diagram } from "./diagram.js";
 import { fill, find, html, messageOf, prose } from "./dom.js";
-import { showFindings, showInputs, showRun } from "./panel.js";
+import { showFindings, showInputs, showRun, spell } from "./panel.js";
 
 /** @import { Choices, Host, HostEvent, Pick, Place, Position, View } from "./types.js" */
 
@@ -34,7 +34,7 @@ export class Preview {
     input: (field, value) => this.#change({ inputs: { ...this.#choices.inputs, [field]: value } }),
     reveal: (place) => {
       this.#point(place.file, place.start);
-      this.#host.reveal?.(place);
+      this.#reveal(place);
     },
   };
 
@@ -128,6 +128,7 @@ export class Preview {
   #showStep(step) {
     const run = this.#view?.run ?? null;
     this.#step = step;
+    fill(find("#place", HTMLElement));
     this.#diagram.trace(run?.steps ?? [], step ?? undefined);
     this.#diagram.highlight(this.#current?.vertex ?? null);
     showRun(find("#run", HTMLElement), run, step, this.#actions);
@@ -165,7 +166,13 @@ export class Preview {
     this.#select(visits[(visits.indexOf(this.#step ?? -1) + 1) % visits.length] ?? null);
     this.#diagram.highlight(vertex);
     const place = this.#view?.picture?.vertices[vertex]?.place;
-    if (place) this.#host.reveal?.(place);
+    if (place) this.#reveal(place);
+  }
+
+  /** @param {Place} place */
+  #reveal(place) {
+    fill(find("#place", HTMLElement), spell(place));
+    this.#host.reveal(place);
   }
 
   /** @param {number} id Sends the run along this edge if a verdict can, and else goes to its rule. */

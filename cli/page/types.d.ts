@@ -97,8 +97,8 @@ export interface Host {
   save(choices: Choices, name: string): Promise<void>;
   /** Tells the host which scenario the author has picked. */
   choose?(scenario: string | null): void;
-  /** Shows a place in the source, if there is an editor. */
-  reveal?(place: Place): void;
+  /** Shows a place in the source, or prints it as a link if there is no editor. */
+  reveal(place: Place): void;
   listen(listener: (event: HostEvent) => void): void;
 }
 

@@ -1,8 +1,10 @@
 //! `visualize` and `preview`.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value as Json, json};
 
 use crate::support::Project;
 
@@ -56,15 +58,23 @@ fn what_cannot_be_drawn_is_named() {
 
 struct Server {
     child: Child,
+    printed: Lines<BufReader<ChildStdout>>,
     host: String,
 }
 
 impl Server {
-    fn start(project: &Project) -> Self {
+    fn start(project: &Project, flags: &[&str]) -> Self {
         let mut command = project.command(&["preview", "g.yaml", "--no-open"]);
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let address = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { child, host: address.trim_start_matches("http://").trim_end_matches('/').to_owned() }
+        let mut child = command
+            .args(flags)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut printed = BufReader::new(child.stdout.take().unwrap()).lines();
+        let address = printed.next().unwrap().unwrap();
+        Self { child, printed, host: address.trim_start_matches("http://").trim_end_matches('/').to_owned() }
     }
 
     fn send(&self, line: &str, headers: &str, body: &str) -> TcpStream {
@@ -73,6 +83,11 @@ impl Server {
             format!("connection: close\r\ncontent-type: application/json\r\ncontent-length: {}", body.len());
         write!(stream, "{line} HTTP/1.1\r\n{headers}\r\n{rest}\r\n\r\n{body}").unwrap();
         stream
+    }
+
+    fn events(&self) -> impl Iterator<Item = Json> + use<> {
+        let lines = BufReader::new(self.send("GET /events", &format!("host: {}", self.host), "")).lines();
+        lines.filter_map(|line| serde_json::from_str(line.unwrap().strip_prefix("data: ")?).ok())
     }
 
     fn ask(&self, line: &str, headers: &str, body: &str) -> String {
@@ -91,7 +106,7 @@ impl Drop for Server {
 #[test]
 fn the_preview_answers_only_its_own_page() {
     let project = project();
-    let server = Server::start(&project);
+    let server = Server::start(&project, &[]);
     let (own, save) = (format!("host: {}", server.host), r#"{"choices": {}, "name": "stay"}"#);
     assert!(server.ask("GET /", &own, "").contains("content-security-policy"));
     for headers in ["host: example.test".to_owned(), format!("{own}\r\norigin: http://example.test")] {
@@ -106,10 +121,37 @@ fn the_preview_answers_only_its_own_page() {
 #[test]
 fn the_preview_tells_of_a_saved_file() {
     let project = project();
-    let server = Server::start(&project);
-    let lines = BufReader::new(server.send("GET /changes", &format!("host: {}", server.host), "")).lines();
-    let mut events = lines.map(Result::unwrap).filter(|line| line == "data: changed");
-    assert!(events.next().is_some());
+    let server = Server::start(&project, &[]);
+    let mut events = server.events();
+    assert_eq!(events.next(), Some(json!({"type": "changed"})));
     project.write("g.test.yaml", "scenarios: []");
-    assert!(events.next().is_some());
+    assert_eq!(events.next(), Some(json!({"type": "changed"})));
+}
+
+#[test]
+fn the_preview_follows_an_editor_and_ends_with_it() {
+    let project = project();
+    let mut server = Server::start(&project, &["--editor"]);
+    let (own, mut events) = (format!("host: {}", server.host), server.events());
+    let mut editor = server.child.stdin.take().unwrap();
+    let [graph, tests] = ["g.yaml", "g.test.yaml"].map(|it| project.path(it).display().to_string());
+    events.next();
+
+    writeln!(editor, "{}", json!({"unsaved": {&graph: "nodes: {typed: {kind: echo}}", &tests: ""}})).unwrap();
+    assert_eq!(events.next().unwrap()["type"], "changed");
+    assert!(server.ask("POST /view", &own, "{}").contains(r#""node":"typed""#));
+    assert!(
+        server.ask("POST /scenarios", &own, r#"{"choices": {}, "name": "a"}"#).ends_with("save it first")
+    );
+
+    let place = |file: &str| json!({"file": file, "line": 1, "column": 9});
+    writeln!(editor, "{}", json!({"cursor": place(&graph)})).unwrap();
+    assert_eq!(events.next().unwrap()["position"], json!({"line": 1, "column": 9}));
+    for file in ["/other.yaml", &graph] {
+        server.ask("POST /reveal", &own, &place(file).to_string());
+    }
+    assert_eq!(server.printed.next().unwrap().unwrap(), format!("{graph}:1:9"));
+
+    drop(editor);
+    assert!(server.child.wait().unwrap().success());
 }

@@ -35,6 +35,12 @@ await test("starpath preview", async (context) => {
     await page.keyboard.press("Escape");
   });
 
+  await step("a click on a node tells where it is declared", async () => {
+    await preview.node("review").click();
+    await eventually(() => page.locator("#place").textContent(), "graph.yaml:5");
+    await page.keyboard.press("Escape");
+  });
+
   await step("the path is saved as a scenario", async () => {
     await preview.save("drafted twice");
     await eventually(() => page.locator("#scenario").inputValue(), "drafted twice");

@@ -87,24 +87,52 @@ local address
 vim.ui.open = function(opened)
   address = opened
 end
-vim.cmd('silent write')
 vim.cmd('Starpath preview')
 eventually('the preview opens', function()
   return address
 end)
-local flip = { picks = { { node = 'triage', visit = 0, field = 'verdict', value = 'question' } } }
-local fetch = [[
-  const [address, body] = process.argv.slice(1);
-  fetch(address + "view", { method: "POST", headers: { "content-type": "application/json" }, body })
-    .then((response) => response.json())
-    .then((view) => console.log(view.run.steps.map((step) => step.node).join(" ")));
-]]
-eventually('a flipped verdict changes its path', function()
-  return vim.fn.system({ 'node', '-e', fetch, address, vim.json.encode(flip) }) == 'triage write review send\n'
+
+--- Asks as the page would.
+---@param route string
+---@param body table
+---@return string
+local function post(route, body)
+  local script = [[
+    const [url, body] = process.argv.slice(1);
+    const request = { method: "POST", headers: { "content-type": "application/json" }, body };
+    fetch(url, request).then((response) => response.text()).then(console.log);
+  ]]
+  return vim.fn.system({ 'node', '-e', script, address .. route, vim.json.encode(body) })
+end
+
+--- Whether the preview's run takes this path once `triage` says `question`.
+---@param path string
+local function flipped(path)
+  return function()
+    local flip = { picks = { { node = 'triage', visit = 0, field = 'verdict', value = 'question' } } }
+    local steps = vim.iter(vim.json.decode(post('view', flip)).run.steps)
+    return steps
+      :map(function(step)
+        return step.node
+      end)
+      :join(' ') == path
+  end
+end
+eventually('a flipped verdict changes the path of the unsaved text', flipped('triage write review send'))
+vim.fn.setline(10, '    pass: done')
+vim.cmd.doautocmd('TextChanged')
+eventually('the preview follows an edit', flipped('triage write review'))
+post('reveal', { file = vim.api.nvim_buf_get_name(0), line = 5, column = 3 })
+eventually('a click moves the cursor', function()
+  return vim.deep_equal(vim.api.nvim_win_get_cursor(0), { 5, 2 })
 end)
 
+vim.cmd('silent write')
 vim.cmd.only()
-vim.cmd.edit('hello.yaml')
+vim.cmd.edit('hello.test.yaml')
+eventually('a test file has hints too', function()
+  return #vim.lsp.inlay_hint.get({ bufnr = 0 }) == 2
+end)
 vim.cmd('Starpath test')
 eventually('a failed scenario is in the quickfix list', function()
   local items = vim.fn.getqflist()

@@ -1,6 +1,7 @@
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::net::Ipv4Addr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,16 +12,21 @@ use axum::response::sse::{Event, Sse};
 use axum::routing::{get, post};
 use axum::{Json, middleware};
 use futures::{Stream, StreamExt, stream};
+use serde::Deserialize;
+use serde_json::json;
 use starpath_engine::diagram::{self, Choices, View};
 use starpath_engine::formats;
 use starpath_engine::graph::Graph;
 use starpath_engine::preview::scenario::{graph_path, tests_path};
 use starpath_engine::sources::{Disk, Recorder, Settings, Sources, resolve};
+use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 
+use crate::args::{self, Edited};
 use crate::exit::Exit;
+use crate::output;
 use crate::web::{guard, page};
-use crate::{args, output};
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -36,14 +42,38 @@ pub(crate) struct Args {
     /// Only print the address, and open no browser
     #[arg(long)]
     no_open: bool,
+
+    /// Take unsaved text and the cursor from an editor, as lines of JSON on stdin, and end with it
+    #[arg(long)]
+    editor: bool,
 }
 
 struct Subject {
     disk: Disk,
     path: PathBuf,
+    unsaved: watch::Sender<Texts>,
+    cursor: watch::Sender<Option<Place>>,
 }
 
-#[derive(serde::Deserialize)]
+type Texts = BTreeMap<PathBuf, Arc<str>>;
+
+/// A line from the editor.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum News {
+    Unsaved(Texts),
+    Cursor(Place),
+}
+
+/// Counted from 1, in characters.
+#[derive(Deserialize)]
+struct Place {
+    file: String,
+    line: usize,
+    column: usize,
+}
+
+#[derive(Deserialize)]
 struct NewScenario {
     choices: Choices,
     name: String,
@@ -55,13 +85,15 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     let disk = args::disk()?;
     let path = graph_path(&disk, &args.graph).unwrap_or(args.graph);
     args::load(&path)?;
-    let subject = Arc::new(Subject { path: resolve(disk.working_dir(), &path), disk });
+    let (unsaved, cursor) = Default::default();
+    let subject = Arc::new(Subject { path: resolve(disk.working_dir(), &path), disk, unsaved, cursor });
     let app = page::routes(page::PREVIEW)
         .route("/view", post(view))
         .route("/scenarios", post(save))
-        .route("/changes", get(changes))
+        .route("/reveal", post(reveal))
+        .route("/events", get(events))
         .layer(middleware::from_fn(guard::local_only))
-        .with_state(subject);
+        .with_state(subject.clone());
     super::block_on(async {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, args.port)).await;
         let listener = listener.with_context(|| format!("cannot listen on port {}", args.port))?;
@@ -75,48 +107,93 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
                     .unwrap_or_else(|why| output::note(format!("cannot open a browser: {why}")))
             });
         }
-        axum::serve(listener, app).await?;
+        tokio::select! {
+            served = axum::serve(listener, app) => served?,
+            heard = follow_editor(&subject), if args.editor => heard?,
+        }
         Ok(Exit::Done)
     })
 }
 
+async fn follow_editor(subject: &Subject) -> Result<()> {
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    while let Some(line) = lines.next_line().await? {
+        match serde_json::from_str(&line).context("cannot read a line from the editor")? {
+            News::Unsaved(texts) => _ = subject.unsaved.send_replace(texts),
+            News::Cursor(place) => _ = subject.cursor.send_replace(Some(place)),
+        }
+    }
+    Ok(())
+}
+
 async fn view(State(subject): State<Arc<Subject>>, Json(choices): Json<Choices>) -> Reply<Json<View>> {
-    Ok(Json(diagram::view(&*subject.graph()?, &subject.disk, &choices)))
+    Ok(Json(diagram::view(&*subject.graph()?, &subject.sources(), &choices)))
 }
 
 async fn save(State(subject): State<Arc<Subject>>, Json(new): Json<NewScenario>) -> Reply<()> {
-    let saved = diagram::save_scenario(&*subject.graph()?, &subject.disk, &new.choices, &new.name);
+    let sources = subject.sources();
+    let saved = diagram::save_scenario(&*subject.graph()?, &sources, &new.choices, &new.name);
     let (path, text) = saved.map_err(refusal)?;
-    std::fs::write(&path, text)
-        .map_err(|why| refusal(format!("cannot write {}: {why}", output::relative(&path))))
+    let name = output::relative(&path);
+    if sources.texts.contains_key(&path) {
+        return Err(refusal(format!("{name} has unsaved changes in the editor; save it first")));
+    }
+    std::fs::write(&path, text).map_err(|why| refusal(format!("cannot write {name}: {why}")))
 }
 
-/// An event at once, and another whenever a file that the page depends on differs.
-async fn changes(State(subject): State<Arc<Subject>>) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {
-    let changes = stream::unfold((subject, None), |(subject, known)| async move {
+/// Prints a place in the form that terminals make a link of, and that the editor goes to.
+async fn reveal(State(subject): State<Arc<Subject>>, Json(place): Json<Place>) -> Reply<()> {
+    let Place { file, line, column } = place;
+    if !subject.files().contains_key(Path::new(&file)) {
+        return Err(refusal("the graph does not use that file".into()));
+    }
+    output::print_line(format_args!("{file}:{line}:{column}")).map_err(|why| refusal(why.to_string()))
+}
+
+/// The page's `HostEvent`s.
+async fn events(State(subject): State<Arc<Subject>>) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {
+    let moves = stream::unfold(subject.cursor.subscribe(), |mut cursor| async move {
+        cursor.changed().await.ok()?;
+        let event = cursor.borrow().as_ref().map(|Place { file, line, column }| {
+            json!({"type": "cursor", "file": file, "position": {"line": line, "column": column}})
+        });
+        Some((event?, cursor))
+    });
+    let changes = changes(subject).map(|()| json!({"type": "changed"}));
+    Sse::new(stream::select(changes, moves).map(|event| Ok(Event::default().data(event.to_string()))))
+}
+
+/// An item at once, and another whenever a file that the page depends on differs.
+fn changes(subject: Arc<Subject>) -> impl Stream<Item = ()> {
+    stream::unfold((subject, None), |(subject, known)| async move {
+        let mut edits = subject.unsaved.subscribe();
         loop {
             let files = Some(subject.files());
             if files != known {
                 return Some(((), (subject, files)));
             }
-            tokio::time::sleep(POLL).await;
+            _ = tokio::time::timeout(POLL, edits.changed()).await;
         }
-    });
-    Sse::new(changes.map(|()| Ok(Event::default().data("changed"))))
+    })
 }
 
 impl Subject {
+    fn sources(&self) -> Edited<'_> {
+        Edited { disk: &self.disk, texts: self.unsaved.borrow().clone() }
+    }
+
     fn graph(&self) -> Reply<Arc<Graph>> {
         let failure = |why| refusal(format!("cannot read {}: {why}", output::relative(&self.path)));
-        formats::load(&self.disk, &self.path).map_err(failure)
+        formats::load(&self.sources(), &self.path).map_err(failure)
     }
 
     /// Loading again also notices a subgraph that has come into being, and any way of saving a file.
-    fn files(&self) -> impl PartialEq + use<> {
-        let recorder = Recorder::new(&self.disk);
+    fn files(&self) -> Texts {
+        let sources = self.sources();
+        let recorder = Recorder::new(&sources);
         if let Ok(graph) = formats::load(&recorder, &self.path) {
             _ = (
-                recorder.read(&tests_path(&self.disk, &self.path)),
+                recorder.read(&tests_path(&sources, &self.path)),
                 Settings::find(&recorder, graph.source.folder()),
             );
         }

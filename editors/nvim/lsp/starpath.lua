@@ -6,8 +6,8 @@ return {
   root_markers = { 'starpath.toml', '.git' },
   init_options = { clientCommands = true, previewNotifications = true },
   handlers = {
-    ['starpath/previewChanged'] = function(_, graph)
-      require('starpath').on_changed(graph.uri)
+    ['starpath/previewChanged'] = function(_, change)
+      require('starpath').on_changed(change.document)
     end,
   },
   commands = {

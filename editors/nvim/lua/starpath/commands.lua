@@ -6,10 +6,6 @@ local server = require('starpath.server')
 ---@type table<string, fun(target: starpath.Target, arguments: string[])>
 local M = {}
 
---- For each graph that has a preview server, its address; empty while that starts.
----@type table<string, string>
-local previews = {}
-
 --- A test or fixture file stands for its graph.
 ---@param target starpath.Target
 ---@param action fun(path: string)
@@ -17,12 +13,6 @@ local function with_graph(target, action)
   server.request('scenarios', { textDocument = target.textDocument }, function(result)
     action(vim.uri_to_fname(result.graph))
   end)
-end
-
----@param address string
-local function browse(address)
-  vim.notify('starpath: the preview is at ' .. address)
-  vim.ui.open(address)
 end
 
 function M.simulate(target)
@@ -81,34 +71,8 @@ function M.run(target, arguments)
   end)
 end
 
---- The server is a job of this Neovim, and ends with it.
 function M.preview(target)
-  with_graph(target, function(graph)
-    if previews[graph] == '' then
-      return
-    elseif previews[graph] then
-      return browse(previews[graph])
-    end
-    local errors = {}
-    previews[graph] = ''
-    vim.fn.jobstart({ server.program(), 'preview', graph, '--no-open' }, {
-      on_stdout = function(_, lines)
-        if lines[1] ~= '' then
-          previews[graph] = lines[1]
-          browse(lines[1])
-        end
-      end,
-      on_stderr = function(_, lines)
-        vim.list_extend(errors, lines)
-      end,
-      on_exit = function()
-        if previews[graph] == '' then
-          server.fail(vim.trim(table.concat(errors, '\n')))
-        end
-        previews[graph] = nil
-      end,
-    })
-  end)
+  with_graph(target, require('starpath.preview').open)
 end
 
 return M

@@ -39,7 +39,7 @@ function M.lens(name)
   end
 end
 
---- The server says this only of graphs, so other YAML gets neither hints nor lenses.
+--- The server says this only of graphs and their test files, so other YAML gets neither hints nor lenses.
 ---@param uri string
 function M.on_changed(uri)
   require('starpath.report').refresh()
@@ -48,8 +48,8 @@ function M.on_changed(uri)
   if not vim.api.nvim_buf_is_loaded(buffer) then
     return
   end
-  local is_new = not vim.b[buffer].starpath_is_graph
-  vim.b[buffer].starpath_is_graph = true
+  local is_new = not vim.b[buffer].starpath_is_known
+  vim.b[buffer].starpath_is_known = true
   if is_new and vim.g.starpath_hints ~= false then
     vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
   end
