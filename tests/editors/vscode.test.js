@@ -1,18 +1,24 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { eventually, previewIn, setUp } from "./support.js";
 
 const EXTENSION = join(import.meta.dirname, "../../editors/vscode/starpath.vsix");
 const SETTINGS = {
   "chat.disableAIFeatures": true,
-  "editor.quickSuggestions": { other: false },
+  // What comes up by itself would take the keys and clicks that are meant for the text.
+  "editor.hover.enabled": "off",
+  "editor.lightbulb.enabled": "off",
+  "[yaml]": { "editor.quickSuggestions": { other: "off", strings: "off" } },
+  "editor.scrollBeyondLastLine": false,
   "extensions.autoCheckUpdates": false,
   "files.autoSave": "off",
   "json.schemaDownload.enable": false,
   "remote.autoForwardPorts": false,
+  "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
+  "workbench.editor.enablePreview": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
@@ -31,7 +37,7 @@ await test("VS Code", async (context) => {
   mkdirSync(join(scratch, "data/User"), { recursive: true });
   writeFileSync(join(scratch, "data/User/settings.json"), JSON.stringify(SETTINGS));
   execFileSync("code-server", [...folders, "--install-extension", EXTENSION], { env, stdio: "pipe" });
-  const off = ["telemetry", "update-check", "proxy", "workspace-trust"].map((it) => `--disable-${it}`);
+  const off = ["telemetry", "update-check", "proxy"].map((it) => `--disable-${it}`);
   const address = await serve("code-server", [...folders, ...off, "--bind-addr=127.0.0.1:0", "--auth=none"], env);
 
   const { keyboard } = page;
@@ -39,6 +45,7 @@ await test("VS Code", async (context) => {
   const webview = page.frameLocator("iframe.webview.ready").first().frameLocator("#active-frame");
   const preview = previewIn(webview);
   const squiggle = editor.locator(".squiggly-error").first();
+  const problems = page.locator('[id="status.problems"]');
   const lastLine = editor.locator(".view-line", { hasText: "fail:" });
   const target = async () => /fail:\s(\w*)/.exec(await lastLine.innerText())?.[1];
 
@@ -48,9 +55,14 @@ await test("VS Code", async (context) => {
     await page.locator(".quick-input-list .monaco-list-row", { hasText: entry }).first().click();
   };
   const command = async (/** @type {string} */ title) => {
-    await page.locator(".part.statusbar").click({ position: { x: 600, y: 10 } });
+    await page.locator(".part.statusbar").click({ position: { x: 700, y: 10 } });
     await keyboard.press("F1");
     await pick(`>${title}`, title);
+  };
+  const open = async (/** @type {string} */ name, /** @type {string} */ text) => {
+    await keyboard.press("Control+p");
+    await pick(name);
+    await page.locator(".view-line", { hasText: text }).waitFor();
   };
   // A click only gives the focus, since a code lens that appears moves the lines under it.
   const endOfLastLine = async () => {
@@ -58,20 +70,23 @@ await test("VS Code", async (context) => {
     for (const key of ["Control+End", "ArrowUp", "End"]) await keyboard.press(key);
   };
 
-  await step("opens a graph and sees a squiggle", async () => {
+  // The workspace is not trusted until the graph is run, so this setting must count for nothing until then.
+  const settings = join(project, ".vscode/settings.json");
+  mkdirSync(dirname(settings));
+  writeFileSync(settings, '{"starpath.path": "./absent"}');
+
+  await step("opens a graph in an untrusted workspace and sees a squiggle", async () => {
     const file = `vscode-remote://${new URL(address).host}${project}/graph.yaml`;
     const query = new URLSearchParams({ folder: project, payload: JSON.stringify([["openFile", file]]) });
     await page.goto(`${address}?${query.toString()}`);
     await squiggle.waitFor({ state: "attached" });
+    await page.locator(".part.statusbar").getByText("Restricted Mode").waitFor();
   });
 
   await step("applies its fix", async () => {
     await endOfLastLine();
-    // The editor's own search for fixes can cancel the one that a key asks for.
-    await eventually(async () => {
-      await keyboard.press("Control+.");
-      await page.locator(".action-widget", { hasText: "Change to `draft`" }).waitFor({ timeout: 3000 });
-    }, undefined);
+    await keyboard.press("Control+.");
+    await page.locator(".action-widget", { hasText: "Change to `draft`" }).waitFor();
     await keyboard.press("Enter");
     await eventually(target, "draft");
     await squiggle.waitFor({ state: "detached" });
@@ -132,11 +147,25 @@ await test("VS Code", async (context) => {
     await page.locator(".view-line", { hasText: "ir_version" }).waitFor();
   });
 
+  await step("offers no run until the workspace is trusted, and then says that its program is missing", async () => {
+    await endOfLastLine();
+    await page.locator('.editor-actions [aria-label^="Run in Terminal"][aria-disabled="true"]').waitFor();
+    await command("Workspaces: Manage Workspace Trust");
+    await page
+      .getByRole("button", { name: /^Trust/ })
+      .first()
+      .click();
+    await page.locator(".notification-toast", { hasText: /Cannot start .*absent/ }).waitFor();
+    await page.locator(".monaco-modal-editor-block .codicon-close").first().click();
+    const lens = editor.locator(".codelens-decoration", { hasText: "Simulate" });
+    await lens.waitFor({ state: "detached" });
+    writeFileSync(settings, "{}");
+    await lens.waitFor();
+  });
+
   await step("runs a graph in a terminal", async () => {
     await endOfLastLine();
-    await keyboard.press("Control+p");
-    await pick("hello.yaml");
-    await page.locator(".view-line", { hasText: "greet:" }).waitFor();
+    await open("hello.yaml", "greet:");
     await command("starpath: Run in Terminal");
     await eventually(() => existsSync(join(project, ".stargraph/run.sqlite")), true);
   });
@@ -165,9 +194,16 @@ await test("VS Code", async (context) => {
     await eventually(() => existsSync(join(project, "triage-router/graph.yaml")), true);
   });
 
-  await step("says so when the program is missing", async () => {
-    mkdirSync(join(project, ".vscode"));
-    writeFileSync(join(project, ".vscode/settings.json"), '{"starpath.path": "./absent"}');
-    await page.locator(".notification-toast", { hasText: /Cannot start .*absent/ }).waitFor();
+  await step("follows the unsaved text of a state class", async () => {
+    writeFileSync(join(project, "app.py"), "class State(BaseModel):\n    topic: str = ''\n");
+    const node = "{id: a, kind: template, config: {template: '{topic}', out: reply}}";
+    writeFileSync(join(project, "classy.yaml"), `{ir_version: 1.0.0, id: g, state_class: app:State, nodes: [${node}]}`);
+    const errors = async () => /Errors: (\d+)/.exec(String(await problems.getAttribute("aria-label")))?.[1];
+    await open("classy.yaml", "state_class");
+    await eventually(errors, "1");
+    await open("app.py", "BaseModel");
+    await keyboard.press("Control+End");
+    await keyboard.insertText("    reply: str");
+    await eventually(errors, undefined);
   });
 });

@@ -47,6 +47,6 @@ export async function newGraph(server: Server): Promise<vscode.Uri | undefined> 
   // Most templates are a folder with a graph in it, and this one is a single file.
   const isFile = template.label === "research-bot";
   const path = resolve(folder, isFile ? name.replace(/(\.yaml)?$/, ".yaml") : name);
-  await server.execute(["new", template.label, "--dest", path], folder);
+  await server.execute(["new", template.label, "--dest", path]);
   return vscode.Uri.file(isFile ? path : join(path, "graph.yaml"));
 }

@@ -10,6 +10,8 @@ import { LanguageClient, type Range } from "vscode-languageclient/node";
 import { messageOf, type Requests } from "./protocol";
 
 const SETTING = "starpath.path";
+/** Windows looks for a program in the working directory first, so that must not be an untrusted workspace. */
+const ELSEWHERE = { cwd: homedir() };
 
 export class Server {
   readonly #changed = new vscode.EventEmitter<vscode.Uri>();
@@ -39,8 +41,8 @@ export class Server {
   }
 
   /** Runs a command to its end, and gives what it printed. */
-  async execute(args: string[], cwd?: string): Promise<string> {
-    return (await promisify(execFile)(this.program, args, { cwd })).stdout;
+  async execute(args: string[]): Promise<string> {
+    return (await promisify(execFile)(this.program, args, ELSEWHERE)).stdout;
   }
 
   /** Fails with a message to show, also for a file that is not a graph. */
@@ -80,7 +82,7 @@ export class Server {
     }
     const client = new LanguageClient(
       "starpath",
-      { command: this.program, args: ["lsp"] },
+      { command: this.program, args: ["lsp"], options: ELSEWHERE },
       {
         documentSelector: [{ scheme: "file", language: "yaml" }],
         initializationOptions: { clientCommands: true, previewNotifications: true },
