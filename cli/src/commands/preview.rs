@@ -138,7 +138,11 @@ async fn save(State(subject): State<Arc<Subject>>, Json(new): Json<NewScenario>)
     if sources.texts.contains_key(&path) {
         return Err(refusal(format!("{name} has unsaved changes in the editor; save it first")));
     }
-    std::fs::write(&path, text).map_err(|why| refusal(format!("cannot write {name}: {why}")))
+    let written = match path.exists() {
+        true => output::replace_file(&path, &text),
+        false => std::fs::write(&path, text).with_context(|| format!("cannot write {name}")),
+    };
+    written.map_err(|why| refusal(format!("{why:#}")))
 }
 
 /// Prints a place in the form that terminals make a link of, and that the editor goes to.
