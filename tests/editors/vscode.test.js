@@ -70,6 +70,10 @@ await test("VS Code", async (context) => {
     for (const key of ["Control+End", "ArrowUp", "End"]) await keyboard.press(key);
   };
 
+  writeFileSync(join(project, "app.py"), "class State(BaseModel):\n    topic: str = ''\n");
+  const node = "{id: a, kind: template, config: {template: '{topic}', out: reply}}";
+  writeFileSync(join(project, "classy.yaml"), `{ir_version: 1.0.0, id: g, state_class: app:State, nodes: [${node}]}`);
+
   // The workspace is not trusted until the graph is run, so this setting must count for nothing until then.
   const settings = join(project, ".vscode/settings.json");
   mkdirSync(dirname(settings));
@@ -186,18 +190,7 @@ await test("VS Code", async (context) => {
     await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
   });
 
-  await step("starts a new graph", async () => {
-    await command("starpath: New Graph");
-    await pick("triage-router");
-    await page.locator(".quick-input-message", { hasText: "Its name" }).waitFor();
-    await keyboard.press("Enter");
-    await eventually(() => existsSync(join(project, "triage-router/graph.yaml")), true);
-  });
-
   await step("follows the unsaved text of a state class", async () => {
-    writeFileSync(join(project, "app.py"), "class State(BaseModel):\n    topic: str = ''\n");
-    const node = "{id: a, kind: template, config: {template: '{topic}', out: reply}}";
-    writeFileSync(join(project, "classy.yaml"), `{ir_version: 1.0.0, id: g, state_class: app:State, nodes: [${node}]}`);
     const errors = async () => /Errors: (\d+)/.exec(String(await problems.getAttribute("aria-label")))?.[1];
     await open("classy.yaml", "state_class");
     await eventually(errors, "1");
@@ -205,5 +198,13 @@ await test("VS Code", async (context) => {
     await keyboard.press("Control+End");
     await keyboard.insertText("    reply: str");
     await eventually(errors, undefined);
+  });
+
+  await step("starts a new graph", async () => {
+    await command("starpath: New Graph");
+    await pick("triage-router");
+    await page.locator(".quick-input-message", { hasText: "Its name" }).waitFor();
+    await keyboard.press("Enter");
+    await eventually(() => existsSync(join(project, "triage-router/graph.yaml")), true);
   });
 });
