@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::catalog::VERDICT;
 use crate::diagnostic::{Code, Diagnostic, Name, Severity, Span};
-use crate::graph::{Action, Field, Graph, StateSchema};
+use crate::graph::{Field, Graph, StateSchema};
 use crate::rules::{Pattern, STATE_FACT};
 use crate::value::Str;
 
@@ -30,13 +30,10 @@ pub(super) fn resolve(graph: &mut Graph) {
 
 /// The facts that rules assert as `a.b`, by the name `a-b` that a mapping gives them, where that is free.
 fn dotted_facts(graph: &Graph) -> FxHashMap<Str, Str> {
-    let actions = graph.rules.iter().flat_map(|rule| &rule.actions);
-    let asserted: FxHashSet<&Str> = actions
-        .filter_map(|action| if let Action::Assert { fact, .. } = action { Some(&fact.text) } else { None })
-        .collect();
+    let asserted: FxHashSet<&str> = graph.asserted_facts().collect();
     let is_free =
-        |name: &Str| !asserted.contains(name) && graph.state.mirrors().fields(name).next().is_none();
-    let dashed = asserted.iter().map(|name| (Str::from(name.replace('.', "-")), (*name).clone()));
+        |name: &str| !asserted.contains(name) && graph.state.mirrors().fields(name).next().is_none();
+    let dashed = asserted.iter().map(|name| (Str::from(name.replace('.', "-")), Str::from(*name)));
     dashed.filter(|(name, _)| is_free(name)).collect()
 }
 

@@ -44,17 +44,19 @@ fn problems(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// The errors that `check` finds, which would keep the graph from being run.
+fn errors(text: &str) -> Vec<String> {
+    let reports = crate::check::check(&load_files(text), &Default::default());
+    let findings = reports.iter().flat_map(|report| &report.diagnostics);
+    findings.filter(|finding| finding.is_error()).map(|finding| finding.message.clone()).collect()
+}
+
 #[test]
 fn compiled_output_is_the_same_graph() {
     let authored = load_files(AUTHORED);
     let compiled = load_files(&compile_to_text(&authored, false));
     assert_eq!(compiled.dialect, Dialect::Ir);
-    assert!(
-        crate::check::check(&compiled, &Default::default())[0]
-            .diagnostics
-            .iter()
-            .all(|finding| !finding.is_error())
-    );
+    assert_eq!(errors(&compile_to_text(&authored, false)), [""; 0]);
     assert_eq!(compiled.hash(), authored.hash());
 }
 
@@ -244,8 +246,19 @@ rules:
 - {id: note, when: {node: a}, then: [{kind: assert, fact: my.flag, slots: '{"value": "up"}'}]}
 - {id: stop, when: {state: open, my.flag: up}, then: [{kind: halt}]}"#;
     assert_eq!(trace(graph, "").steps.len(), 2);
-    let report = &crate::check::check(&load_files(graph), &Default::default())[0];
-    assert_eq!(report.diagnostics.iter().find(|finding| finding.is_error()), None);
+    assert_eq!(errors(graph), [""; 0]);
+}
+
+#[test]
+fn text_may_go_into_a_subgraphs_number() {
+    let graph = "state: {score: {default: '0.5'}}
+nodes: {sub: {kind: subgraph, spec: child.yaml, inputs: {level: score}}}
+--- child.yaml
+state: {level: float}
+nodes: {a: {kind: echo}}
+routes: {a: done}";
+    assert_eq!(trace(graph, "").ending.error(), None);
+    assert_eq!(errors(graph), [""; 0]);
 }
 
 #[test]

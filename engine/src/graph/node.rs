@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Graph;
+use super::{Flow, Graph, Openness};
 use crate::catalog::{Kind, Ports};
 use crate::diagnostic::{Name, Span};
 use crate::shape::Setting;
@@ -83,23 +83,15 @@ impl Node {
 
     /// Whether its subgraph sees all of this graph's fields, as they are or in a copy.
     pub fn passes_whole_state(&self) -> bool {
-        let takes_anything =
-            self.child.as_ref().is_some_and(|child| child.state.openness == super::Openness::Open);
+        let takes_anything = self.child.as_ref().is_some_and(|child| child.state.openness == Openness::Open);
         self.shares_state() || (takes_anything && self.config.get("isolated_state").flag() != Some(true))
     }
 
     /// Whether its subgraph works on this graph's own state: it has no rules and nothing is mapped.
     pub fn shares_state(&self) -> bool {
+        let is_plain_list =
+            |child: &Graph| child.rules.is_empty() && matches!(child.flow, Flow::Rules { .. });
         let is_unmapped = ["inputs", "outputs"].iter().all(|key| self.config.get(key).members().is_empty());
-        matches!(self.sink, Sink::Fields)
-            && is_unmapped
-            && self.child.as_ref().is_some_and(|child| child.is_plain_list())
-    }
-}
-
-impl Graph {
-    /// Whether it only runs its nodes in order.
-    pub fn is_plain_list(&self) -> bool {
-        self.rules.is_empty() && matches!(self.flow, super::Flow::Rules { .. })
+        matches!(self.sink, Sink::Fields) && is_unmapped && self.child.as_deref().is_some_and(is_plain_list)
     }
 }

@@ -64,6 +64,14 @@ impl Graph {
         self.blocks().iter().for_each(|block| block.references(visit));
     }
 
+    /// The names of the facts that its rules assert.
+    pub fn asserted_facts(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().flat_map(|rule| &rule.actions).filter_map(|action| match action {
+            Action::Assert { fact, .. } => Some(fact.as_str()),
+            _ => None,
+        })
+    }
+
     /// Whether anything can depend on the answer to a question asked at `node`, which writes `answer`.
     ///
     /// An answer's keys may name any field, so a rule at an asking node that tests the state reads it.

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::diagnostic::{Name, closest, listing};
 use crate::rules::Mirrors;
-use crate::value::{BaseType, Map, Str, Type, Value};
+use crate::value::{Map, Str, Type, Value};
 
 #[derive(Debug, Default)]
 pub struct StateSchema {
@@ -125,9 +125,8 @@ impl StateSchema {
     /// `value` as the field `name` takes it from another graph: text and integers become its type if they can.
     pub fn convert(&self, name: &str, value: &Value) -> Value {
         let ty = self.type_of(name);
-        let converts =
-            (ty.is_number() || ty.base == BaseType::Bool) && matches!(value, Value::Text(_) | Value::Int(_));
-        converts.then(|| ty.parse(&value.to_text())).flatten().unwrap_or_else(|| value.clone())
+        let converted = if ty.may_convert(Type::of(value)) { ty.parse(&value.to_text()) } else { None };
+        converted.unwrap_or_else(|| value.clone())
     }
 
     /// Refuses an input that is none of the values which its field's `Literal` or enum lists.

@@ -124,6 +124,11 @@ impl Type {
         }
     }
 
+    /// Whether some values of type `other` spell one of this type, as `"3"` does a number.
+    pub fn may_convert(self, other: Self) -> bool {
+        (self.is_number() || self.base == BaseType::Bool) && (other.is_text() || other.base == BaseType::Int)
+    }
+
     pub fn admits(self, value: &Value) -> bool {
         match value {
             Value::Null => self.optional || self.base == BaseType::Any,

@@ -50,7 +50,8 @@ fn check_node(graph: &Graph, node: &Node, out: &mut Vec<Diagnostic>) {
     for (Member { key, value, .. }, to, from) in inputs.chain(outputs) {
         let source = value.as_str().unwrap_or_default();
         let (wanted, given) = (to.type_of(key), from.type_of(source));
-        if !wanted.accepts(given) {
+        let is_input = std::ptr::eq(to, &child.state);
+        if !(wanted.accepts(given) || (is_input && wanted.may_convert(given))) {
             let message = format!("`{key}` holds {wanted}, and `{source}` holds {given}");
             out.push(
                 Diagnostic::new(Code::TypeMismatch, value.span, message).with_help("declare them alike"),

@@ -1,7 +1,7 @@
 //! Finds mistyped names in a pack. A rule with one would never fire, and guard nothing.
 
 use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
-use crate::graph::{Action, Graph, Openness};
+use crate::graph::{Graph, Openness};
 use crate::rules::vocabulary::{COMMON_SLOTS, signals};
 use crate::rules::{NODE_FACT, Reference, Ruleset, STATE_FACT, TOOL_CALL_FACT, TOOL_RESULT_FACT};
 
@@ -31,16 +31,12 @@ fn unknown_slot(ruleset: &Ruleset, fact: &Name, slot: &Name) -> Option<Diagnosti
 /// Only what is nearly a name of this graph counts, since a pack may serve other graphs too.
 pub(super) fn slips(graph: &Graph, pack: &str) -> Vec<Diagnostic> {
     let (ruleset, fields) = (&graph.packs.rules, &graph.state.fields);
-    let asserted = graph.rules.iter().flat_map(|rule| &rule.actions).filter_map(|action| match action {
-        Action::Assert { fact, .. } => Some(fact.as_str()),
-        _ => None,
-    });
     let facts: Vec<&str> = (signals().map(|signal| signal.name))
         .chain([NODE_FACT, STATE_FACT, TOOL_CALL_FACT, TOOL_RESULT_FACT])
         .chain(ruleset.templates.iter().map(|template| template.name.as_str()))
         .chain(ruleset.asserted())
         .chain(fields.values().map(|field| field.fact().as_str()))
-        .chain(asserted)
+        .chain(graph.asserted_facts())
         .collect();
     let (mut slips, is_closed) = (Vec::new(), graph.state.openness == Openness::Closed);
     for rule in ruleset.rules.iter().filter(|rule| rule.pack == pack) {
