@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 type Log = Arc<Mutex<Vec<Value>>>;
 
-/// It answers with the request that it got, but for `/go?to=URL`, `/page`, `/big`, `/slow` and `/search`.
+/// It answers with the request that it got, but for the routes named in `new`.
 pub(super) struct Server {
     pub(super) url: String,
     /// The flag that lets a run reach it.
@@ -30,6 +30,10 @@ impl Server {
         let routes = Router::new()
             .route("/go", any(go))
             .route("/page", get(Html(page)))
+            .route(
+                "/latin",
+                get(([("content-type", "text/plain; charset=windows-1252")], &b"caf\xe9 \x80"[..])),
+            )
             .route("/big", get(async || "x".repeat(1 << 20)))
             .route("/slow", get(std::future::pending::<()>))
             .route("/search", get(search))

@@ -111,3 +111,10 @@ fn a_gate_notifies_its_webhook() {
     let usual = json!({"run_id": id, "step_id": "g", "workflow_name": "w", "status": "awaiting_approval"});
     assert_eq!(bodies, [usual.to_string(), json!({"text": "g: \"a\""}).to_string()]);
 }
+
+#[test]
+fn a_response_is_read_in_the_charset_that_it_names() {
+    let (project, server) = (Project::new(&[]), Server::new());
+    let ran = project.step("http_request", json!({"url": format!("{}/latin", server.url)}), &server.allow);
+    assert_eq!(ran.out()["body"], "café €");
+}

@@ -4,6 +4,8 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use encoding_rs::{Encoding, UTF_8};
+use mime_guess::Mime;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Client, Method, RequestBuilder, StatusCode, Url, redirect};
@@ -180,6 +182,14 @@ impl Response {
     /// Fails if the body was cut short.
     pub(super) fn whole(self) -> Result<Self, String> {
         if self.is_truncated { Err(too_large("the response", self.body.len())) } else { Ok(self) }
+    }
+
+    /// The body, in the `charset` that the response names.
+    pub(super) fn text(&self) -> String {
+        let media_type = self.content_type().parse::<Mime>().ok();
+        let named =
+            media_type.and_then(|it| Encoding::for_label(it.get_param("charset")?.as_str().as_bytes()));
+        named.unwrap_or(UTF_8).decode(&self.body).0.into_owned()
     }
 
     /// The `Content-Type` in lower case, or nothing.

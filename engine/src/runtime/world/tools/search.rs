@@ -181,7 +181,7 @@ fn articles(site: &Url, reply: &str) -> Result<Vec<Value>, String> {
 }
 
 async fn fetch(network: &Network, guard: &Guard, request: Request) -> Result<String, String> {
-    Ok(String::from_utf8_lossy(&network.send(guard, request).await?.successful()?.whole()?.body).into_owned())
+    Ok(network.send(guard, request).await?.successful()?.whole()?.text())
 }
 
 fn json(reply: &str) -> Result<Value, String> {

@@ -32,7 +32,7 @@ pub(super) async fn request(
     Ok(Value::map([
         ("status_code", status(&response)),
         ("headers", headers(&response)),
-        ("text", text(&response).into()),
+        ("text", response.text().into()),
         ("url", response.url.as_str().into()),
         ("truncated", response.is_truncated.into()),
     ]))
@@ -48,7 +48,7 @@ pub(super) async fn request_plain(
     Ok(Value::map([
         ("status_code", status(&response)),
         ("headers", headers(&response)),
-        ("body", text(&response).into()),
+        ("body", response.text().into()),
     ]))
 }
 
@@ -61,7 +61,7 @@ pub(super) async fn page(
     static TITLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i-u:<title)[^>]*>([^<]*)").expect("it is valid"));
     let response = network.send(guard, build(arguments, PAGE_BYTES)?).await?;
-    let (body, is_html) = (text(&response), response.content_type().contains("html"));
+    let (body, is_html) = (response.text(), response.content_type().contains("html"));
     let (title, text) = in_background(move || match TITLE.captures(&body) {
         _ if !is_html => Ok((String::new(), body)),
         title => Ok((plain_text(title.as_ref().map_or("", |it| &it[1]))?, plain_text(&body)?)),
@@ -126,8 +126,4 @@ fn headers(Response { headers, .. }: &Response) -> Value {
             headers.get_all(name).iter().map(|it| String::from_utf8_lossy(it.as_bytes())).collect();
         (name.as_str(), values.join(", ").into())
     }))
-}
-
-fn text(response: &Response) -> String {
-    String::from_utf8_lossy(&response.body).trim_start_matches('\u{feff}').to_owned()
 }
