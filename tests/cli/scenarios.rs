@@ -127,3 +127,10 @@ fn a_stored_run_becomes_a_scenario() {
     ");
     project.run("test").exits(0);
 }
+
+#[test]
+fn simulate_warns_of_a_verdict_that_no_run_gives() {
+    let graph = "state: {content: str, verdict: str}\nnodes: {review: {kind: judge, rubric: Good}}";
+    let project = Project::new(&[("g.yaml", graph), ("f.yaml", "review: {verdict: passs}")]);
+    project.run("simulate g.yaml --fixtures f.yaml").exits(0).says("did you mean `pass`?");
+}

@@ -28,8 +28,8 @@ pub(crate) fn find(graph: &Graph, name: &str) -> Result<Scenario> {
     let Suite { source, scenarios, mut problems, damaged, .. } =
         suite(graph)?.with_context(|| format!("there is no {file}"))?;
     let scenario = scenarios.iter().find(|scenario| scenario.name.text == name);
-    problems
-        .retain(|problem| !damaged.is_empty() || scenario.is_some_and(|it| it.span.contains(problem.span)));
+    let is_in_scenario = |span| scenario.is_some_and(|scenario| scenario.span.contains(span));
+    problems.retain(|problem| problem.is_error() && (!damaged.is_empty() || is_in_scenario(problem.span)));
     super::graph::refuse(source, problems)?;
     let names = scenarios.iter().map(|scenario| scenario.name.as_str());
     scenario.cloned().ok_or_else(|| match closest(name, names.clone()) {

@@ -37,7 +37,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     store: StoreArgs,
 
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_enum, default_value_t = Format::Text, default_value_if("json", "true", "json"))]
     format: Format,
 
     /// The same as `--format json`
@@ -64,7 +64,7 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     args::require_loadable(&new)?;
     let runs = args.runs.then(|| rerouted_runs(&args, &old, &new)).transpose()?;
     let report = Report { diff: diff(&old, &new, Effort::Thorough), runs };
-    match if args.json { Format::Json } else { args.format } {
+    match args.format {
         Format::Text => output::print(report.text())?,
         Format::Markdown => output::print_raw(&report.markdown())?,
         Format::Json => output::print_json(&report.json())?,

@@ -1,8 +1,9 @@
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde_json::json;
+use starpath_engine::diagnostic::trail;
 use starpath_engine::graph::{Action, Graph};
 use starpath_engine::limits;
 use starpath_engine::machine::{Controls, Step};
@@ -50,13 +51,13 @@ pub(super) struct FixtureArgs {
 pub(super) fn execute(args: Args) -> Result<Exit> {
     let graph = args::load(&args.graph)?.graph;
     args::require_loadable(&graph)?;
-    let read =
-        |path: &PathBuf| args::read_yaml(path, |root, problems| Fixtures::read(&graph, root, problems));
     let FixtureArgs { file, scenario } = args.fixtures.unwrap_or_default();
     let scenario = scenario.map(|name| args::scenarios::find(&graph, &name)).transpose()?;
     let mut simulation = scenario.map(|scenario| scenario.simulation()).unwrap_or_default();
     simulation.inputs.extend(args.inputs.read(&graph.state)?);
-    simulation.fixtures.extend(file.as_ref().map(read).transpose()?.unwrap_or_default());
+    simulation
+        .fixtures
+        .extend(file.map(|path| read_fixtures(&graph, &path)).transpose()?.unwrap_or_default());
     simulation.controls = Controls { max_visits: args.max_visits, explain: args.explain };
     let Trace { steps, ending, state, .. } = simulate(&graph, &simulation).map_err(|why| anyhow!(why))?;
     let (status, hash) = (ending.status(), graph.hash());
@@ -75,18 +76,26 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
     if args.explain {
         output::print(format_args!("\n{}", trace::explanation(&steps)))?;
     }
-    let path: Vec<_> =
-        steps.iter().map(|step| inert(&step.node) + if step.is_assumed { "*" } else { "" }).collect();
-    let legend =
-        if steps.iter().any(|step| step.is_assumed) { "  (* assumed: it has no fixture)" } else { "" };
-    output::note(format_args!(
-        "{}: {}{}",
-        style::status(status, status),
-        path.join(" → "),
-        style::faint(legend)
-    ));
+    output::note(format_args!("{}: {}", style::status(status, status), path(&steps)));
     ending.error().into_iter().for_each(|why| output::note(inert(why)));
     Ok(status.into())
+}
+
+/// An output that no run would give may be what someone wants to try, so it only gets a warning.
+fn read_fixtures(graph: &Graph, path: &Path) -> Result<Fixtures> {
+    args::read_yaml(path, |root, problems| {
+        Fixtures::impossible_outputs(graph, root).iter().for_each(|doubt| output::warn(doubt.sentence()));
+        Fixtures::read(graph, root, problems)
+    })
+}
+
+/// `a → b* → c`
+fn path(steps: &[Step]) -> String {
+    let name = |step: &Step| inert(&step.node) + if step.is_assumed { "*" } else { "" };
+    let names: Vec<_> = steps.iter().map(name).collect();
+    let legend =
+        if steps.iter().any(|step| step.is_assumed) { "  (* assumed: it has no fixture)" } else { "" };
+    format!("{}{}", trail(names.iter().map(String::as_str), Trace::STEPS_SHOWN), style::faint(legend))
 }
 
 /// A row for each rule of the graph itself, with the nodes after which it fired.

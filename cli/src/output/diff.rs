@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
 use starpath_engine::preview::diff::{Diff, Difference, Route, only_in};
-use starpath_engine::syntax::inline_yaml;
 use starpath_engine::value::Str;
 
 use super::{count, inert, style};
@@ -112,9 +111,8 @@ impl Report {
 impl Section<'_> {
     /// In the manner of a unified diff.
     fn lines(&self, Difference { witness, shared, old, new }: &Difference) -> Vec<String> {
-        let parts = [("inputs", &witness.inputs), ("fixtures", &witness.fixtures)];
-        let parts = parts.into_iter().filter(|(_, part)| self.shows_scenarios && !part.is_empty());
-        let scenario = parts.map(|(key, part)| format!("  {key}: {}", inline_yaml(&part.clone().into())));
+        let scenario =
+            witness.lines().into_iter().filter(|_| self.shows_scenarios).map(|line| format!("  {line}"));
         let routes = [format!("- {}", spell(old, new, *shared)), format!("+ {}", spell(new, old, *shared))];
         scenario.chain(routes).map(|line| one_line(&line)).collect()
     }

@@ -4,11 +4,12 @@ mod code;
 mod span;
 mod wording;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 pub use code::{Code, Severity};
 pub use span::{Name, Span};
-pub use wording::{closest, listing, suggestion};
+pub use wording::{closest, listing, suggestion, trail};
 
 use crate::value::Map;
 
@@ -89,7 +90,7 @@ impl Diagnostic {
         match closest(written, names.clone()) {
             Some(name) => self.suggest(name),
             None if names.clone().into_iter().next().is_none() => self,
-            None => self.with_help(format!("expected {}", listing(names, "or"))),
+            None => self.with_help(format!("expected {}", listing(IndexSet::<_>::from_iter(names), "or"))),
         }
     }
 

@@ -38,6 +38,16 @@ pub fn listing(names: impl IntoIterator<Item = impl std::fmt::Display>, conjunct
     if shown.is_empty() { last } else { format!("{} {conjunction} {last}", shown.join(", ")) }
 }
 
+/// `a → b → … → y → z`, with no more than `most` parts.
+pub fn trail<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> String {
+    let mut names = Vec::from_iter(names);
+    if names.len() > most {
+        let first = most / 4;
+        names.splice(first..names.len() + first + 1 - most, ["…"]);
+    }
+    names.join(" → ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -57,5 +67,11 @@ mod tests {
         assert_eq!(listing(["a"], "or"), "`a`");
         assert_eq!(listing(["a", "b", "c"], "and"), "`a`, `b` and `c`");
         assert!(listing(0..20, "or").ends_with("`11` or 8 more"));
+    }
+
+    #[test]
+    fn leaves_out_the_middle_of_a_long_path() {
+        assert_eq!(trail("a b c d".split(' '), 4), "a → b → c → d");
+        assert_eq!(trail("a b c d e".split(' '), 4), "a → … → d → e");
     }
 }

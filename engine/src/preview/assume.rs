@@ -1,7 +1,7 @@
 //! The first possible result of a node that a preview cannot run.
 
 use super::explore::{STEPS, path_of};
-use crate::catalog::{Effect, KindId, Origin, Port, Reach, VERDICT, find_tool};
+use crate::catalog::{Effect, KindId, Port, Reach, VERDICT, find_tool};
 use crate::graph::{Flow, Graph, Node, Sink};
 use crate::machine::Output;
 use crate::nodes::tool_facts;
@@ -9,8 +9,10 @@ use crate::rules::Condition;
 use crate::rules::expression::{Expr, ExprKind, Language};
 use crate::value::{FieldPath, Hop, Type, Value};
 
-/// Fields in which the built-in kinds give a number from 0 to 1 as text.
-pub(super) const SCORES: [&str; 2] = ["score", "confidence"];
+/// Whether `node` gives a number from 0 to 1 to `field`, as text unless the state declares a number.
+pub(super) fn gives_score(node: &Node, field: &str) -> bool {
+    matches!((node.kind.id, field), (KindId::Judge, "score") | (KindId::Classify, "confidence"))
+}
 
 /// Whether a preview really runs this node. The nodes of a subgraph are judged one by one.
 pub fn is_pure(graph: &Graph, node: &Node) -> bool {
@@ -42,9 +44,7 @@ pub fn assumed_output(graph: &Graph, node: &Node) -> Output {
             (_, Some(verdict)) if port.field.text == VERDICT => {
                 ty.parse(verdict).unwrap_or_else(|| verdict.text.clone().into())
             }
-            _ if port.origin == Origin::Fixed && SCORES.contains(&port.field.as_str()) => {
-                ty.parse("1.0").unwrap_or_else(|| ty.zero())
-            }
+            _ if gives_score(node, &port.field) => ty.parse("1.0").unwrap_or_else(|| ty.zero()),
             _ if ty == Type::BOOL && node.kind.effect == Effect::Person => true.into(),
             _ if ty.is_text() => text(&port.field, &|path| path.field == port.field.text),
             _ => ty.zero(),
@@ -63,6 +63,21 @@ pub fn assumed_output(graph: &Graph, node: &Node) -> Output {
         }),
     };
     Output { is_assumed: true, ..with_tool_facts(node, value) }
+}
+
+/// A classifier and a judge always give a verdict and a score, so one that a fixture leaves out is assumed.
+pub(super) fn completed(graph: &Graph, node: &Node, output: Output) -> Output {
+    let is_graded = matches!(node.kind.id, KindId::Classify | KindId::Judge);
+    let Some(mut fields) = output.value.as_map().filter(|_| is_graded).cloned() else { return output };
+    let has_failed = node.kind.id == KindId::Judge && fields.get(VERDICT) == Some(&"fail".into());
+    let (assumed, is_assumed) = (assumed_output(graph, node).value, !fields.contains_key(VERDICT));
+    for (name, value) in assumed.as_map().into_iter().flatten() {
+        if name == VERDICT || gives_score(node, name) {
+            let lowest = graph.state.type_of(name).parse("0.0").filter(|_| has_failed);
+            fields.entry(name.clone()).or_insert_with(|| lowest.unwrap_or_else(|| value.clone()));
+        }
+    }
+    Output { value: fields.into(), is_assumed, ..output }
 }
 
 /// The places that the conditions right after `node` take for numbers. A word there would fail the run.
@@ -146,5 +161,18 @@ routes: {rate: [{if: stars > 0, to: keep}]}";
         let graph = load_files(RATED);
         let exploration = explore(&graph, Effort::Thorough);
         assert!((0..graph.rules.len()).all(|rule| exploration.example_of_rule(rule).is_some()));
+    }
+
+    #[test]
+    fn a_judge_gives_the_verdict_or_the_score_that_its_fixture_leaves_out() {
+        let graph =
+            "state: {content: str, verdict: str, score: str}\nnodes: {review: {kind: judge, rubric: Good}}";
+        let grade = |fixture: &str| {
+            let state = trace(graph, &format!("review: {fixture}")).state;
+            format!("{} {}", state["verdict"], state["score"])
+        };
+        assert_eq!(grade("{verdict: pass}"), "pass 1.0");
+        assert_eq!(grade("{verdict: fail}"), "fail 0.0");
+        assert_eq!(grade("{score: 0.7}"), "pass 0.7");
     }
 }

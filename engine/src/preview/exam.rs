@@ -26,7 +26,7 @@ impl Suite {
 
 impl Scenario {
     pub fn examine(&self, graph: &Graph) -> Case {
-        let (mismatches, steps) = match self.run(graph) {
+        let (mismatches, steps) = match self.run_briefly(graph) {
             Ok(trial) => (trial.mismatches, trial.trace.steps),
             Err(message) => (
                 vec![Mismatch { span: self.name.span, step: None, message, reasons: Vec::new() }],

@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::assume::gives_score;
 use super::place::Place;
-use crate::catalog::{Effect, KindId};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::catalog::{Effect, KindId, VERDICT};
+use crate::diagnostic::{Code, Diagnostic, Name};
 use crate::graph::{Graph, Sink};
 use crate::nodes::Answer;
 use crate::shape::{self, Key, Setting, Shape};
@@ -51,6 +52,19 @@ impl Fixtures {
         Self(fixtures)
     }
 
+    /// The fields in such a mapping that their nodes never give as they are written there.
+    pub fn impossible_outputs(graph: &Graph, root: &syntax::Node) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for entry in root.entries() {
+            let Ok(place) = Place::of_fixture(graph, &entry.key) else { continue };
+            if matches!(place.node.sink, Sink::Fields) && !place.is_question {
+                found
+                    .extend(written_fields(&entry.value).filter_map(|field| impossible_field(&place, field)));
+            }
+        }
+        found
+    }
+
     /// Fixtures that are values already, such as a witness's.
     pub fn from_values(values: &Map) -> Self {
         let visits = |value: &Value| value.as_list().map_or_else(|| vec![value.clone()], <[Value]>::to_vec);
@@ -85,7 +99,13 @@ pub fn fixture_of(mut visits: Vec<Value>) -> Value {
     }
 }
 
-pub(super) fn visits(fixture: &syntax::Node) -> &[syntax::Node] {
+/// The entries of each of a fixture's outputs that is a mapping of fields.
+pub(super) fn written_fields(fixture: &syntax::Node) -> impl Iterator<Item = &syntax::Entry> {
+    let outputs = visits(fixture).iter().filter(|output| !is_marked(|key| output.get(key).is_some()));
+    outputs.flat_map(syntax::Node::entries)
+}
+
+fn visits(fixture: &syntax::Node) -> &[syntax::Node] {
     if let Kind::List(visits) = &fixture.kind { visits } else { std::slice::from_ref(fixture) }
 }
 
@@ -133,6 +153,29 @@ fn output(place: &Place, written: &syntax::Node, problems: &mut Vec<Diagnostic>)
     }
 }
 
+fn impossible_field(place: &Place, syntax::Entry { key, value, .. }: &syntax::Entry) -> Option<Diagnostic> {
+    let (Place { node, .. }, ty) = (place, place.type_of(key));
+    if !ty.admits(&value.value_as(ty)) {
+        let message = format!("`{key}` must be {ty}, not {}", value.describe());
+        return Some(Diagnostic::new(Code::WrongType, value.span, message));
+    }
+    let (text, labels) = (&value.scalar()?.text, &node.ports.verdicts);
+    let never = || {
+        Diagnostic::new(
+            Code::ImpossibleValue,
+            text.span,
+            format!("`{}` never gives the {key} `{}`", node.id, text.value),
+        )
+    };
+    if gives_score(node, key) {
+        let is_score = text.parse().is_ok_and(|score: f64| (0.0..=1.0).contains(&score));
+        return (!is_score).then(|| never().with_help("give a number from 0 to 1"));
+    }
+    let is_unlisted =
+        key.text == VERDICT && !labels.is_empty() && labels.iter().all(|label| label.text != text.value);
+    is_unlisted.then(|| never().suggest_among(text, labels.iter().map(Name::as_str)))
+}
+
 /// A slip in an answer must not pass for an approval.
 fn unknown_answer(place: &Place, word: &syntax::Text) -> Option<Diagnostic> {
     let choices: Vec<_> = place.node.config.get("choices").names().collect();
@@ -167,7 +210,10 @@ fn fields(place: &Place, written: &syntax::Node, problems: &mut Vec<Diagnostic>)
         if !graphs.iter().any(|graph| graph.state.may_hold(key)) && !is_given() {
             let problem =
                 Diagnostic::new(Code::UnknownField, key.span, format!("the state has no field `{key}`"));
-            problems.push(problem.suggest_among(key, graphs[0].state.names()));
+            problems.push(match key.starts_with('$') {
+                true => problem.suggest_among(key, [ERROR_KEY, ANSWER_KEY, TIMEOUT_KEY, USAGE_KEY]),
+                false => problem.suggest_among(key, graphs[0].state.names()),
+            });
         }
         (key.text.clone(), value.value_as(place.type_of(key)))
     }))

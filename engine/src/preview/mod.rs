@@ -7,6 +7,7 @@ mod exam;
 pub mod explore;
 mod fixtures;
 mod place;
+mod prompts;
 pub mod scenario;
 mod simulate;
 

@@ -6,11 +6,12 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use rustc_hash::FxHashMap;
 
-use super::assume::with_tool_facts;
+use super::assume::{completed, with_tool_facts};
 use super::fixtures::{answer, is_marked};
+use super::prompts::{Guesses, fill_in};
 use super::{ERROR_KEY, Fixtures, USAGE_KEY, assumed_output, is_pure};
 use crate::catalog::Effect;
-use crate::diagnostic::Witness;
+use crate::diagnostic::{Witness, trail};
 use crate::graph::{Graph, Openness};
 use crate::machine::{Controls, Ending, Outcome, Step, Stop};
 use crate::nodes::{Answer, Host, Request, Site, answer_output, drive};
@@ -47,9 +48,12 @@ impl Default for Simulation {
 }
 
 impl Trace {
+    /// The most steps that a path shows. The middle of a longer one is left out.
+    pub const STEPS_SHOWN: usize = 40;
+
     /// `a → b → c`
     pub fn path(&self) -> String {
-        self.steps.iter().map(|step| step.node.as_str()).collect::<Vec<_>>().join(" → ")
+        trail(self.steps.iter().map(|step| step.node.as_str()), Self::STEPS_SHOWN)
     }
 }
 
@@ -89,6 +93,7 @@ struct Log {
     steps: Vec<Step>,
     begun: usize,
     visits: FxHashMap<Str, usize>,
+    guesses: Guesses,
 }
 
 impl Stage<'_> {
@@ -112,11 +117,21 @@ impl Host for Stage<'_> {
         if self.log().begun > max_steps {
             return Some(Err(Stop::fatal(format!("the preview ends after {max_steps} steps"))));
         }
-        match self.visit(site.path()) {
-            Some(fixture) => Some(stand_in(site, fixture)),
-            None if is_pure(site.graph, site.node) || site.node.fault.is_some() => None,
-            None => Some(Ok(assumed_output(site.graph, site.node))),
+        let fixture = self.visit(site.path());
+        if is_pure(site.graph, site.node) || site.node.fault.is_some() {
+            return fixture.map(|fixture| stand_in(site, fixture));
         }
+        let guesses = &mut self.log().guesses;
+        Some(match (fill_in(site, fixture.is_some(), guesses), fixture) {
+            (Err(why), _) => Err(why.into()),
+            (Ok(()), Some(fixture)) => {
+                stand_in(site, fixture).map(|output| completed(site.graph, site.node, output))
+            }
+            (Ok(()), None) => {
+                guesses.add(site.node);
+                Ok(assumed_output(site.graph, site.node))
+            }
+        })
     }
 
     /// Only a rule's question gets this far. With no fixture it is approved, with its first choice.

@@ -25,7 +25,7 @@ pub(crate) struct Args {
     min_coverage: Option<f64>,
 
     /// How to print the results
-    #[arg(long, value_enum, default_value_t = Format::Human)]
+    #[arg(long, value_enum, default_value_t = Format::Human, default_value_if("json", "true", "json"))]
     format: Format,
 
     /// The same as `--format json`
@@ -59,7 +59,7 @@ pub(super) fn execute(args: Args) -> Result<Exit> {
         "found no tests in {}; `starpath test --generate` writes some for each graph",
         names.join(", ")
     );
-    match if args.json { Format::Json } else { args.format } {
+    match args.format {
         Format::Human => output::print(report::human(&all))?,
         Format::Json => output::print_json(&report::json(&all))?,
         Format::Junit => output::print_raw(&junit::xml(&all))?,

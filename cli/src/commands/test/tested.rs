@@ -81,7 +81,9 @@ impl Tested {
         if !errors.is_empty() {
             return Ok(Self { graph: graph.clone(), source, errors, cases: Vec::new(), coverage: None });
         }
-        let exploration = explore(graph, Effort::Thorough);
+        // Coverage alone leaves out just what `check` reports, which takes no more than its effort.
+        let proves = generates || suite.as_ref().is_some_and(|suite| !suite.always.is_empty());
+        let exploration = explore(graph, if proves { Effort::Thorough } else { Effort::Quick });
         let cases = suite.map(|suite| suite.examine(&exploration)).unwrap_or_default();
         let steps = || cases.iter().flat_map(|case| &case.steps);
         let drafts = if generates { generate(&exploration, steps()) } else { Vec::new() };

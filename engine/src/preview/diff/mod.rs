@@ -4,7 +4,9 @@
 
 mod route;
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use route::Route;
 
@@ -38,14 +40,21 @@ pub struct Difference {
     pub new: Route,
 }
 
+/// For the pairs of subgraphs that have been compared, whether they were proved alike.
+type Compared = FxHashMap<[*const Graph; 2], bool>;
+
 pub fn diff(old: &Graph, new: &Graph, effort: Effort) -> Diff {
+    diff_within(old, new, effort, &mut Compared::default())
+}
+
+fn diff_within(old: &Graph, new: &Graph, effort: Effort, compared: &mut Compared) -> Diff {
     if old.hash() == new.hash() {
         return Diff { differences: Vec::new(), is_complete: true };
     }
     let Comparison { partings, is_complete } = compare(old, new, effort);
     let mut diff = Diff { differences: Vec::new(), is_complete };
     diff.confirm(old, new, partings);
-    diff.compare_subgraphs(old, new, effort);
+    diff.compare_subgraphs(old, new, effort, compared);
     if !diff.is_complete {
         let samples = [old, new].into_iter().flat_map(|graph| samples(graph, effort));
         diff.differences.extend(samples.filter_map(|witness| difference(old, new, witness)));
@@ -104,7 +113,7 @@ impl Diff {
         }
     }
 
-    fn compare_subgraphs(&mut self, old: &Graph, new: &Graph, effort: Effort) {
+    fn compare_subgraphs(&mut self, old: &Graph, new: &Graph, effort: Effort, compared: &mut Compared) {
         let exploration = std::cell::LazyCell::new(|| explore(old, effort));
         for (id, node) in old.nodes.iter().enumerate() {
             let inner = match (&node.child, new.node(&node.id).map(|twin| (twin, &twin.child))) {
@@ -112,7 +121,16 @@ impl Diff {
                     // Other settings hand the subgraph other values.
                     self.is_complete &=
                         node.config.only(is_not_a_file).value() == twin.config.only(is_not_a_file).value();
-                    diff(before, after, effort)
+                    let pair = [before, after].map(Arc::as_ptr);
+                    // An edit is shown at its first use, or uses inside uses would multiply.
+                    match compared.get(&pair) {
+                        Some(&are_alike) => Diff { differences: Vec::new(), is_complete: are_alike },
+                        None => {
+                            let inner = diff_within(before, after, effort, compared);
+                            compared.insert(pair, inner.is_complete && inner.differences.is_empty());
+                            inner
+                        }
+                    }
                 }
                 (Some(_), Some((_, None))) | (None, Some((_, Some(_)))) => Diff::default(),
                 _ => continue,

@@ -1,12 +1,15 @@
 //! A few runs that together fire every rule and run every node that can be.
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::witness::replay;
 use super::{Example, Exploration, Lead, Move, MoveId, Next, Visit, explore};
 use crate::diagnostic::Witness;
 use crate::graph::{Graph, NodeId};
-use crate::machine::{Step, Transition};
+use crate::machine::Transition;
+use crate::value::Str;
 
 /// A run that gathers rules stops doing so before it comes near the limit on visits.
 const MOST_VISITS: usize = 20;
@@ -21,6 +24,14 @@ struct Wanted {
 impl Exploration<'_> {
     /// Those of subgraphs are included, as far as fixtures and fields of the same name steer them.
     pub fn cover(&self) -> Vec<Example> {
+        let mut examples = self.cover_own();
+        for node in 0..self.graph().nodes.len() {
+            self.cover_subgraph(node, &mut FxHashSet::default(), &mut examples);
+        }
+        examples
+    }
+
+    fn cover_own(&self) -> Vec<Example> {
         let graph = self.graph();
         let mut wanted = Wanted {
             nodes: (0..graph.nodes.len()).map(|node| self.can_run(node)).collect(),
@@ -39,7 +50,6 @@ impl Exploration<'_> {
             let example = wanted.nodes[node].then(|| self.example_of_node(node)).flatten();
             examples.extend(example.filter(|example| wanted.strike(graph, example)));
         }
-        (0..graph.nodes.len()).for_each(|node| self.cover_subgraph(node, &mut examples));
         examples
     }
 
@@ -47,10 +57,10 @@ impl Exploration<'_> {
     fn tour(&self, mut wanted: Wanted) -> Option<Example> {
         let paths = self.paths();
         let towards = |from, is_goal: &dyn Fn(&Move) -> bool| {
-            paths.find(from, (), |(), step| match () {
-                () if step.is_guess || step.has_failure() => Lead::Nowhere,
-                () if is_goal(step) => Lead::Goal,
-                () => Lead::On(()),
+            paths.find(from, (), |(), step| match step.is_guess || step.has_failure() {
+                true => Lead::Nowhere,
+                false if is_goal(step) => Lead::Goal,
+                false => Lead::On(()),
             })
         };
         let (mut way, mut here, mut visits) = (Vec::new(), Some(0), FxHashMap::<NodeId, usize>::default());
@@ -87,27 +97,41 @@ impl Exploration<'_> {
         paths.exits(paths.moves[found].from).rev().max_by_key(score).unwrap_or(found)
     }
 
-    fn cover_subgraph(&self, node: NodeId, examples: &mut Vec<Example>) {
+    /// `covered` are the graphs that were met further in. One that is used again is not toured again.
+    fn cover_subgraph(
+        &self,
+        node: NodeId,
+        covered: &mut FxHashSet<*const Graph>,
+        examples: &mut Vec<Example>,
+    ) {
         let (graph, name) = (self.graph(), &self.graph().nodes[node].id.text);
         let Some(child) = graph.nodes[node].child.as_ref().filter(|child| child.fatal_problem().is_none())
         else {
             return;
         };
-        let Some(outer) = self.example_of_node(node) else { return };
-        let is_shown = |examples: &[Example], step: &Step| {
-            let is_same = |other: &Step| {
-                (&other.node, &other.rule, &other.acted) == (&step.node, &step.rule, &step.acted)
-            };
-            step.transition == Transition::Fail
-                || examples.iter().any(|it| it.trace.steps.iter().any(is_same))
-        };
-        for inner in explore(child, self.effort).cover() {
-            let witness = nest(graph, &outer.witness, name, inner.witness);
-            let example = replay(graph, witness, outer.trace.steps.len(), |_| false);
-            examples.extend(
-                example.filter(|example| !example.trace.steps.iter().all(|step| is_shown(examples, step))),
-            );
+        if !self.can_run(node) || !covered.insert(Arc::as_ptr(child)) {
+            return;
         }
+        let Some(outer) = self.example_of_node(node) else { return };
+        let exploration = explore(child, self.effort);
+        let mut inners = exploration.cover_own();
+        (0..child.nodes.len()).for_each(|node| exploration.cover_subgraph(node, covered, &mut inners));
+        let mut shown: FxHashSet<_> = examples.iter().flat_map(Example::moves).collect();
+        for inner in inners {
+            let witness = nest(graph, &outer.witness, name, inner.witness);
+            let Some(example) = replay(graph, witness, outer.trace.steps.len(), |_| false) else { continue };
+            let known = shown.len();
+            shown.extend(example.moves());
+            examples.extend((shown.len() > known).then_some(example));
+        }
+    }
+}
+
+impl Example {
+    /// Each node that does not fail, with the rules that fire after it.
+    fn moves(&self) -> impl Iterator<Item = (Str, Option<Str>, Vec<Str>)> {
+        let steps = self.trace.steps.iter().filter(|step| step.transition != Transition::Fail);
+        steps.map(|step| (step.node.clone(), step.rule.clone(), step.acted.clone()))
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::model::Model;
 use super::paths::{Giver, MoveId, Note, Paths, Visit};
 use super::values::{STEPS, Var};
-use crate::catalog::{Effect, KindId, VERDICT};
+use crate::catalog::{Effect, KindId, Port, VERDICT};
 use crate::diagnostic::Witness;
 use crate::graph::{Flow, Graph, Node, Sink};
 use crate::machine::{Step, Transition};
@@ -46,10 +46,15 @@ impl Model<'_> {
             })
         })?;
         let mut steps = example.trace.steps.iter().filter(|step| step.depth == 0);
-        // A way through a workflow may leave out the steps that have no bearing on it.
+        let last = &paths.moves[*way.last()?];
         let follows = visits().all(|visit| match graph.flow {
-            Flow::Layers(_) => steps.any(|step| is_step_of(graph, visit, step)),
-            Flow::Rules { .. } => steps.next().is_some_and(|step| is_step_of(graph, visit, step)),
+            // A way through a workflow may leave out the steps that have no bearing on it.
+            Flow::Layers(_) => steps.any(|step| {
+                // The explorer fills in no prompts. A run that fails on one at the end has still come this way.
+                let may_fail = last.runs(visit.node) && !is_pure(graph, &graph.nodes[visit.node]);
+                is_step_of(graph, visit, step, may_fail)
+            }),
+            Flow::Rules { .. } => steps.next().is_some_and(|step| is_step_of(graph, visit, step, false)),
         });
         follows.then_some(example)
     }
@@ -170,39 +175,53 @@ impl Model<'_> {
     }
 }
 
-/// Simulates a witness. Where a pure node fails on the made-up state, a fixture stands in for it.
+/// Simulates a witness. Where a node fails on the made-up state, a fixture stands in for it.
 pub(in crate::preview) fn replay(
     graph: &Graph,
     mut witness: Witness,
     steps: usize,
     is_meant_to_fail: impl Fn(&Step) -> bool,
 ) -> Option<Example> {
-    let mut stand_ins = 0;
+    let is_failure = |step: &&Step| step.depth == 0 && step.transition == Transition::Fail;
+    let mut stand_ins: Vec<Vec<&Node>> = Vec::new();
     loop {
         let simulation = Simulation { max_steps: steps + STEPS_BEYOND, ..Simulation::from(&witness) };
         let trace = simulate(graph, &simulation).ok()?;
-        let failed = trace.steps.iter().filter(|step| step.depth == 0 && step.transition == Transition::Fail);
-        let culprit = failed
-            .filter(|step| !is_meant_to_fail(step))
-            .filter_map(|step| graph.node(&step.node))
-            .find(|node| {
-                let does_work = !matches!(node.kind.id, KindId::Nothing | KindId::Router);
-                does_work && is_pure(graph, node) && !witness.fixtures.contains_key(&node.id.text)
-            });
-        match culprit {
-            Some(node) if stand_ins < STAND_INS => {
-                witness
-                    .fixtures
-                    .insert(node.id.text.clone(), fixture_of(vec![assumed_output(graph, node).value]));
-                stand_ins += 1;
+        let failures = trace.steps.iter().filter(is_failure).filter(|step| !is_meant_to_fail(step));
+        let failed: Vec<_> = failures.filter_map(|step| graph.node(&step.node)).collect();
+        let can_stand_in = |node: &&Node| {
+            !matches!(node.kind.id, KindId::Nothing | KindId::Router)
+                && !witness.fixtures.contains_key(&node.id.text)
+        };
+        let Some(culprit) = failed.iter().copied().find(can_stand_in).filter(|_| stand_ins.len() < STAND_INS)
+        else {
+            // A prompt that fails in spite of its fixture does so without it too.
+            let is_of_no_use =
+                |node: &&&Node| !is_pure(graph, node) && failed.iter().any(|it| it.id == node.id);
+            for node in stand_ins.iter().flatten().filter(is_of_no_use) {
+                witness.fixtures.shift_remove(&node.id.text);
             }
-            _ => return Some(Example { witness, trace }),
-        }
+            return Some(Example { witness, trace });
+        };
+        let others =
+            graph.nodes.iter().filter(|node| fills_in_alike(graph, node, culprit)).filter(can_stand_in);
+        let nodes: Vec<_> = others.chain([culprit]).collect();
+        let output =
+            |node: &&Node| (node.id.text.clone(), fixture_of(vec![assumed_output(graph, node).value]));
+        witness.fixtures.extend(nodes.iter().map(output));
+        stand_ins.push(nodes);
     }
 }
 
-fn is_step_of(graph: &Graph, visit: &Visit, step: &Step) -> bool {
+/// Whether the prompts of both read one field, so that the second may fail as the first has.
+fn fills_in_alike(graph: &Graph, one: &Node, other: &Node) -> bool {
+    let is_shared = |port: &Port| other.ports.reads.iter().any(|it| it.field.text == port.field.text);
+    !is_pure(graph, one) && !is_pure(graph, other) && one.ports.reads.iter().any(is_shared)
+}
+
+fn is_step_of(graph: &Graph, visit: &Visit, step: &Step, may_fail: bool) -> bool {
+    let [is_to_fail, fails] = [visit.transition, step.transition].map(|it| it == Transition::Fail);
     step.node == graph.nodes[visit.node].id.text
         && step.rule.as_ref() == visit.rule.map(|rule| &graph.rules[rule].id.text)
-        && (step.transition == Transition::Fail) == (visit.transition == Transition::Fail)
+        && (fails == is_to_fail || (fails && may_fail))
 }

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Claim, Expectation, Property, Scenario, Suite};
-use crate::catalog::VERDICT;
 use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
 use crate::graph::{Graph, Openness, Sink};
-use crate::preview::fixtures::{is_marked, visits};
+use crate::preview::fixtures::written_fields;
 use crate::preview::place::{Place, prefix};
 use crate::preview::{Fixtures, USAGE_KEY};
 use crate::rules::Reference;
@@ -78,8 +77,7 @@ impl Reader<'_> {
         for entry in written.entries() {
             self.refer_to_node(&entry.key);
             let Ok(place) = Place::of_fixture(self.graph, &entry.key) else { continue };
-            let outputs = visits(&entry.value).iter().filter(|it| !is_marked(|key| it.get(key).is_some()));
-            for field in outputs.flat_map(syntax::Node::entries) {
+            for field in written_fields(&entry.value) {
                 let is_field = match &place.node.sink {
                     Sink::Fields => true,
                     Sink::Step(path) => path.as_ref().is_some_and(|path| path.to_string() == field.key.text),
@@ -90,9 +88,10 @@ impl Reader<'_> {
                 {
                     self.references.push(Reference::Field(field.key.clone()));
                 }
-                self.problems.extend(impossible_verdict(&place, field));
             }
         }
+        // A scenario that rests on one proves nothing about real runs.
+        self.problems.extend(Fixtures::impossible_outputs(self.graph, written));
         Fixtures::read(self.graph, written, &mut self.problems)
     }
 
@@ -117,16 +116,12 @@ impl Reader<'_> {
     fn property(&mut self, setting: &Setting) -> Option<Property> {
         let [visit, before] = ["visit", "before"].map(|key| setting.get(key).name());
         visit.iter().chain(&before).for_each(|name| self.node(name));
+        let has_own_finding =
+            |it: &Diagnostic| it.code != Code::UnknownNode && setting.span.contains(it.span);
         let claim = match (visit, before, &self.nodes(setting.get("never_both"))[..]) {
             (Some(node), before, []) => Claim::Visit { node, before },
             (None, None, [one, other]) => Claim::NeverBoth(one.clone(), other.clone()),
-            _ if self
-                .problems
-                .iter()
-                .any(|it| it.code != Code::UnknownNode && setting.span.contains(it.span)) =>
-            {
-                return None;
-            }
+            _ if self.problems.iter().any(has_own_finding) => return None,
             _ => {
                 let problem = Diagnostic::new(Code::InvalidValue, setting.span, "this is not a property");
                 let help = "write `{visit: A}`, `{visit: A, before: B}` or `{never_both: [A, B]}`";
@@ -181,17 +176,6 @@ fn used_fields(root: &Graph) -> BTreeSet<Str> {
         });
     }
     used
-}
-
-/// A scenario that rests on such a verdict proves nothing about real runs.
-fn impossible_verdict(place: &Place, field: &syntax::Entry) -> Option<Diagnostic> {
-    let (verdict, labels) = (&field.value.scalar()?.text, &place.node.ports.verdicts);
-    let is_known = labels.is_empty() || labels.iter().any(|label| label.text == verdict.value);
-    (field.key.text == VERDICT && !place.is_question && !is_known).then(|| {
-        let message = format!("`{}` never gives the verdict `{}`", place.node.id, verdict.value);
-        Diagnostic::new(Code::ImpossibleValue, verdict.span, message)
-            .suggest_among(verdict, labels.iter().map(Name::as_str))
-    })
 }
 
 fn duplicates(scenarios: &[Scenario]) -> impl Iterator<Item = Diagnostic> {

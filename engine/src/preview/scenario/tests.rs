@@ -42,7 +42,7 @@ fn names_are_held_against_the_graph() {
 scenarios:
   - name: a
     inputs: {tikcet: x, tries: few}
-    fixtures: {triage: {verdict: spma}, breif: {}}
+    fixtures: {triage: {verdict: spma, confidence: 80}, breif: {}, brief: {tries: many}}
     expect: {path: [triage, sned], state: {sumary.x: 1}}
   - name: a
 always: [{visit: aprove, before: send}, {never_both: [send]}]
@@ -55,7 +55,9 @@ always: [{visit: aprove, before: send}, {never_both: [send]}]
     tikcet: the state has no field `tikcet`; did you mean `ticket`?
     few: the input `tries` must be int, not 'few'
     spma: `triage` never gives the verdict `spma`; did you mean `spam`?
+    80: `triage` never gives the confidence `80`; give a number from 0 to 1
     breif: there is no node `breif`; did you mean `brief`?
+    many: `tries` must be int, not 'many'
     sned: there is no node `sned`; did you mean `send`?
     sumary: the state has no field `sumary`; did you mean `summary`?
     a: another scenario is named `a`; rename one of them

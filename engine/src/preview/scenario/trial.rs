@@ -30,8 +30,18 @@ pub struct Mismatch {
 impl Scenario {
     /// Fails only if the inputs do not fit the state.
     pub fn run(&self, graph: &Graph) -> Result<Trial, String> {
+        self.try_out(graph, true)
+    }
+
+    /// As [`Self::run`], but the steps carry their accounts only if it fails.
+    pub(in crate::preview) fn run_briefly(&self, graph: &Graph) -> Result<Trial, String> {
+        let trial = self.try_out(graph, false)?;
+        if trial.mismatches.is_empty() { Ok(trial) } else { self.run(graph) }
+    }
+
+    fn try_out(&self, graph: &Graph, explains: bool) -> Result<Trial, String> {
         let mut simulation = self.simulation();
-        simulation.controls.explain = true;
+        simulation.controls.explain = explains;
         let trace = simulate(graph, &simulation)?;
         let expect = &self.expect;
         let wrong_path = expect.path.as_ref().and_then(|(path, span)| first_difference(&trace, path, *span));
@@ -104,10 +114,8 @@ fn wrong_value(trace: &Trace, path: &FieldPath, written: &syntax::Node) -> Optio
         Some(actual) => format!("`{path}` is {}, not {}", actual.repr(), wanted.repr()),
         None => format!("the state has no `{path}`"),
     };
-    let writes_it = |step: &Step| {
-        let overlaps = |other: &FieldPath| other.hops.iter().zip(&path.hops).all(|(a, b)| a == b);
-        step.depth == 0 && step.writes.iter().any(|(other, _)| other.field == path.field && overlaps(other))
-    };
+    let writes_it =
+        |step: &Step| step.depth == 0 && step.writes.iter().any(|(other, _)| other.overlaps(path));
     let mut mismatch = Mismatch::new(trace, written.span, trace.steps.iter().rposition(writes_it), message);
     mismatch.reasons.truncate(1);
     if mismatch.step.is_none() {

@@ -1,11 +1,12 @@
 //! What each node can give to the variables that conditions read.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reading;
-use crate::catalog::{Effect, KindId, Origin, Port, Ports, VERDICT};
+use crate::catalog::{Effect, KindId, Port, Ports, VERDICT};
 use crate::graph::{Flow, Graph, Layers, Node, NodeId, Sink};
-use crate::preview::assume::SCORES;
+use crate::preview::assume::gives_score;
 use crate::preview::explore::values::{Domain, STEPS, Source, Var, Variable, Variables};
 use crate::shape::Setting;
 use crate::value::{FieldPath, Hop, Map, Str, Type, Value};
@@ -142,11 +143,7 @@ fn of_port(graph: &Graph, node: &Node, port: &Port) -> Gives {
     let source = match node.kind.id {
         _ if let Some(values) = listed_values(graph, node, &port.field) => return Gives::OneOf(values),
         KindId::Template => Source::Template,
-        KindId::Classify | KindId::Judge
-            if port.origin == Origin::Fixed && SCORES.contains(&&*port.field) =>
-        {
-            Source::Score
-        }
+        _ if gives_score(node, &port.field) => Source::Score,
         _ => Source::Free,
     };
     Gives::Any(Domain { ty, source })
@@ -162,28 +159,38 @@ fn of_answer(graph: &Graph, ports: &Ports, question: &Setting, port: &Port) -> G
 
 /// All that `node` can write to `field`, where that is a short list.
 fn listed_values(graph: &Graph, node: &Node, field: &str) -> Option<Vec<Value>> {
-    let values = match (node.config.get("template").template(), &node.child) {
-        (Some(template), _) if node.kind.id == KindId::Template => {
-            template.placeholders().next().is_none().then_some(())?;
-            vec![template.render(&Map::default()).ok()?.into()]
+    let (mut values, mut seen) = (IndexSet::new(), FxHashSet::default());
+    let mut pending = vec![(graph, node, field)];
+    while let Some((graph, node, field)) = pending.pop() {
+        let Some(child) = node.child.as_deref() else {
+            values.extend(own_values(graph, node, field).filter(|values| !values.is_empty())?);
+            continue;
+        };
+        let is_mapped = ["inputs", "outputs"].iter().any(|key| !node.config.get(key).members().is_empty());
+        let asks = child.rules.iter().any(|rule| rule.interrupt().is_some());
+        let inner = inner_name(node, field);
+        let mut writers = child.nodes.iter().filter(|writer| writer.ports.writes_field(inner)).peekable();
+        if node.ports.is_opaque
+            || asks
+            || (is_mapped && !is_sure_to_write(node, field))
+            || writers.peek().is_none()
+        {
+            return None;
         }
-        (_, Some(child)) => {
-            let is_mapped =
-                ["inputs", "outputs"].iter().any(|key| !node.config.get(key).members().is_empty());
-            let asks = child.rules.iter().any(|rule| rule.interrupt().is_some());
-            if node.ports.is_opaque || asks || (is_mapped && !is_sure_to_write(node, field)) {
-                return None;
-            }
-            let inner = inner_name(node, field);
-            let writers = child.nodes.iter().filter(|writer| writer.ports.writes_field(inner));
-            let lists =
-                writers.map(|writer| listed_values(child, writer, inner)).collect::<Option<Vec<_>>>()?;
-            lists.into_iter().flatten().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+        // A subgraph that is used twice at each level would double the work each time.
+        if seen.insert((std::ptr::from_ref(child), inner)) {
+            pending.extend(writers.rev().map(|writer| (child, writer, inner)));
         }
-        _ if field == VERDICT => node.ports.verdicts_as(graph.state.type_of(VERDICT)),
-        _ => return None,
-    };
-    (!values.is_empty()).then_some(values)
+    }
+    Some(values.into_iter().collect())
+}
+
+fn own_values(graph: &Graph, node: &Node, field: &str) -> Option<Vec<Value>> {
+    match node.config.get("template").template().filter(|_| node.kind.id == KindId::Template) {
+        Some(template) if template.placeholders().next().is_some() => None,
+        Some(template) => Some(vec![template.render(&Map::default()).ok()?.into()]),
+        None => (field == VERDICT).then(|| node.ports.verdicts_as(graph.state.type_of(VERDICT))),
+    }
 }
 
 /// The subgraph's field that comes out as `field`.

@@ -166,3 +166,32 @@ fn what_no_later_condition_reads_is_forgotten() {
     let graph = load_files(&format!("state:\n{state}nodes:\n{nodes}routes:\n{routes}"));
     assert_eq!(explore(&graph, Effort::Quick).paths().states(), 201);
 }
+
+#[test]
+fn a_subgraph_that_is_used_twice_at_each_level_is_looked_into_once() {
+    let level = |next: usize| {
+        let node = format!("{{kind: subgraph, spec: {next}.yaml}}");
+        format!(
+            "state: {{text: str, verdict: str}}\nnodes: {{a: {node}, b: {node}}}\nroutes: {{a: {{x: done}}}}\n--- {next}.yaml\n"
+        )
+    };
+    let levels: String = (0..30).map(level).collect();
+    let graph = load_files(&format!("{levels}nodes: {{sort: {{kind: classify, labels: [x, y]}}}}"));
+    assert_eq!(explore(&graph, Effort::Quick).results(0).len(), 2);
+}
+
+#[test]
+fn prompts_that_need_real_inputs_do_not_stop_an_example() {
+    let step = |n: usize| {
+        format!(
+            "- {{id: s{n}, type: llm_call, depends_on: [s{}], prompt: '{{state.rows[0].name}}'}}\n",
+            n - 1
+        )
+    };
+    let steps: String = (1..20).map(step).collect();
+    let graph = load_files(&format!(
+        "name: w\nstate: {{rows: []}}\nsteps:\n- {{id: s0, type: approval_gate}}\n{steps}"
+    ));
+    let example = explore(&graph, Effort::Quick).example_of_node(19).unwrap();
+    assert_eq!((example.trace.steps.len(), example.trace.ending.error()), (20, None));
+}
