@@ -12,7 +12,7 @@ const DOUBTFUL: &str = "name: w\nsteps:\n  - {id: a, type: llm_call, prompt: 'Ab
 
 /// Each finding as `FILE CODE`.
 fn found(project: &Project, arguments: &str) -> Vec<String> {
-    let json = project.run(&format!("check --format json {arguments}")).json();
+    let json = project.run(&format!("check --json {arguments}")).json();
     let all = json["diagnostics"].as_array().unwrap().iter();
     all.map(|it| format!("{} {}", it["file"].as_str().unwrap(), it["code"].as_str().unwrap())).collect()
 }

@@ -30,11 +30,10 @@ pub fn check_file(
         }
         text => Source::new(path, text?),
     };
-    let Some(graph_path) = scenario::graph_path(sources, path) else {
-        return Ok(as_graph(sources, source, is_named)
-            .map(|graph| check(&graph, policy))
-            .unwrap_or_default());
+    let check_as_graph = |source| {
+        Ok(as_graph(sources, source, is_named).map(|graph| check(&graph, policy)).unwrap_or_default())
     };
+    let Some(graph_path) = scenario::graph_path(sources, path) else { return check_as_graph(source) };
     let document = syntax::parse(&source.text);
     let graph = sources
         .read(&graph_path)
@@ -51,9 +50,7 @@ pub fn check_file(
             );
             only(source, problem.with_help("`NAME.test.yaml` belongs beside `NAME.yaml`"))
         }
-        (None, None) => {
-            Ok(as_graph(sources, source, is_named).map(|it| check(&it, policy)).unwrap_or_default())
-        }
+        (None, None) => check_as_graph(source),
     }
 }
 

@@ -6,39 +6,26 @@ mod flow;
 mod ignore;
 mod lints;
 mod policy;
+mod subject;
 
 use std::collections::BTreeSet;
-use std::ptr;
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 pub use file::{as_graph, check_file};
 pub use fix::fix;
 pub use policy::{Level, Policy, Target};
 
-use crate::catalog::Toolbox;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::graph::Graph;
 use crate::preview::scenario::Suite;
 use crate::sources::Source;
+use subject::Subject;
 
 /// The findings in one file, in the order of the text.
 #[derive(Debug)]
 pub struct Report {
     pub source: Arc<Source>,
     pub diagnostics: Vec<Diagnostic>,
-}
-
-/// What a lint looks at.
-#[derive(Clone)]
-struct Subject<'a> {
-    graph: &'a Graph,
-    /// The graphs whose fields this one can see as well, because it works on their state or a copy.
-    around: Vec<&'a Graph>,
-    /// The names that its parents pass in besides.
-    given: BTreeSet<&'a str>,
-    toolbox: &'a Toolbox,
 }
 
 type Lint = fn(&Subject, &mut Vec<Diagnostic>);
@@ -69,7 +56,7 @@ pub fn check_suite(suite: &Suite, policy: &Policy) -> Report {
 fn check_with(graph: &Graph, policy: &Policy, lints: &[Lint]) -> Vec<Report> {
     let graphs = graph.with_subgraphs();
     let mut reports: Vec<Report> = Vec::new();
-    for subject in subjects(&graphs, &policy.toolbox) {
+    for subject in Subject::all(&graphs, &policy.toolbox) {
         let Graph { source, problems, damaged, .. } = subject.graph;
         let mut diagnostics = problems.clone();
         lints.iter().for_each(|lint| lint(&subject, &mut diagnostics));
@@ -119,30 +106,6 @@ impl Report {
         self.diagnostics.sort_by(|a, b| (a.span, a.code, &a.message).cmp(&(b.span, b.code, &b.message)));
         self.diagnostics.dedup_by(|a, b| (a.span, a.code, &a.message) == (b.span, b.code, &b.message));
     }
-}
-
-fn subjects<'a>(graphs: &[&'a Graph], toolbox: &'a Toolbox) -> Vec<Subject<'a>> {
-    let mut subjects: Vec<_> = graphs
-        .iter()
-        .map(|graph| Subject { graph, around: Vec::new(), given: BTreeSet::new(), toolbox })
-        .collect();
-    let places: FxHashMap<*const Graph, usize> =
-        graphs.iter().enumerate().map(|(at, graph)| (ptr::from_ref(*graph), at)).collect();
-    for (at, parent) in graphs.iter().enumerate() {
-        for (node, child) in parent.nodes.iter().filter_map(|node| Some((node, node.child.as_ref()?))) {
-            let Subject { mut around, mut given, .. } = subjects[at].clone();
-            around.push(parent);
-            if !node.passes_whole_state() {
-                (around, given) = Default::default();
-            }
-            let child = &mut subjects[places[&Arc::as_ptr(child)]];
-            around.retain(|graph| !child.around.iter().any(|known| ptr::eq(*known, *graph)));
-            child.around.extend(around);
-            let inputs = ["input", "inputs"].into_iter().flat_map(|key| node.config.get(key).members());
-            child.given.extend(given.into_iter().chain(inputs.map(|member| member.key.as_str())));
-        }
-    }
-    subjects
 }
 
 /// Whether a finding may be no more than an echo of a syntax error.

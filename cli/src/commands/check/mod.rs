@@ -23,8 +23,12 @@ pub(crate) struct Args {
     paths: Vec<PathBuf>,
 
     /// How to print the findings
-    #[arg(long, value_enum, default_value_t = Format::Human)]
+    #[arg(long, value_enum, default_value_t = Format::Human, default_value_if("json", "true", "json"))]
     format: Format,
+
+    /// The same as `--format json`
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
 
     /// Fail on warnings too
     #[arg(long)]

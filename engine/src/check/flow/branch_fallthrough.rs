@@ -39,6 +39,7 @@ fn open_end(
 ) -> Option<Diagnostic> {
     let (graph, paths, last) = (survey.graph, survey.paths, sibling - 1);
     if !survey.visits(last).any(|(id, visit)| survey.falls_on(id, visit))
+        || survey.idle_rules(last).next().is_some()
         || is_a_detour(survey, first, sibling)
     {
         return None;
@@ -90,10 +91,20 @@ fn unguarded_targets(survey: &Survey, layers: &Layers, router: NodeId) -> Vec<Di
     targets.sort_by_key(|(_, step)| *step);
     targets.dedup_by_key(|(_, step)| *step);
     let findings = targets.into_iter().map(|(target, step)| {
+        let is_too_early = step == router || layers.descends(router, step);
         let router = survey.name(router);
-        let message = format!("`{target}` does not depend on `{router}`, so it runs whatever that chooses");
-        let finding = Diagnostic::new(Code::BranchFallthrough, target.span, message)
-            .with_help(format!("add `{router}` to the `depends_on` of `{target}`"))
+        let (fault, help) = match is_too_early {
+            true => (
+                "has run by then, and a workflow never goes back".to_owned(),
+                "choose a step that depends on the router".to_owned(),
+            ),
+            false => (
+                format!("does not depend on `{router}`, so it runs whatever that chooses"),
+                format!("add `{router}` to the `depends_on` of `{target}`"),
+            ),
+        };
+        let finding = Diagnostic::new(Code::BranchFallthrough, target.span, format!("`{target}` {fault}"))
+            .with_help(help)
             .with_related(survey.name(step).span, "declared here");
         survey.at(step, finding)
     });
@@ -102,7 +113,7 @@ fn unguarded_targets(survey: &Survey, layers: &Layers, router: NodeId) -> Vec<Di
 
 #[cfg(test)]
 mod tests {
-    use crate::check::testing::check;
+    use crate::check::testing::{check, check_after_router};
 
     #[test]
     fn at_the_last_node_of_the_branch() {
@@ -136,20 +147,16 @@ routes: {sort: {long: shorten, short: reply}}
 
     #[test]
     fn a_target_that_does_not_wait_for_its_router() {
-        check(
+        check_after_router(
             r#"
-name: w
-steps:
-- {id: ask, type: llm_call, prompt: Hi, output: size}
-- id: route
+- id: again
   type: router
   depends_on: [ask]
-  conditions:
-  - {expression: "state.size == 'big'", target: long}
-#                                               ^^^^ branch-fallthrough: `long` does not depend on `route`, so it runs whatever that chooses (path: ask → long)
-  default: short
-- {id: long, type: llm_call, prompt: Hi, depends_on: [ask]}
-- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+  conditions: [{expression: state.size == 'none', target: ask}]
+#                                                         ^^^ branch-fallthrough: `ask` has run by then, and a workflow never goes back (path: ask)
+  default: log
+#          ^^^ branch-fallthrough: `log` does not depend on `again`, so it runs whatever that chooses (path: ask → log)
+- {id: log, type: llm_call, prompt: Hi, depends_on: [ask]}
 "#,
         );
     }

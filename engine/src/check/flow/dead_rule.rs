@@ -1,12 +1,15 @@
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
+use super::impossible_value::{each_test, is_verdict};
 use super::{MOST, Survey};
-use crate::diagnostic::{Code, Diagnostic, Span, listing};
-use crate::graph::{NodeId, Rule, RuleId};
+use crate::diagnostic::{Code, Diagnostic, Name, Span, listing};
+use crate::graph::{Graph, NodeId, Rule, RuleId};
 use crate::machine::Transition;
 use crate::rules::Condition;
 use crate::rules::expression::{Expr, ExprKind, Expression};
-use crate::value::Value;
+use crate::value::{BaseType, FieldPath, Value};
 
 /// Finds a rule that never matches, or never wins.
 pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
@@ -17,21 +20,10 @@ pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
 /// The rules that never fire although they are tried, each with a node after which it is.
 pub(super) fn dead_rules<'a>(survey: &'a Survey) -> impl Iterator<Item = (RuleId, NodeId)> + 'a {
     let Survey { graph, exploration, .. } = survey;
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     let nodes = survey.nodes().filter(|node| exploration.can_run(*node));
     let tried = nodes.flat_map(|node| graph.rules_at(node).map(move |rule| (rule, node)));
-    tried.filter(move |(rule, node)| {
-        !exploration.can_fire(*rule) && seen.insert(*rule) && !is_a_safety_net(survey, *rule, *node)
-    })
-}
-
-/// A default after cases that cover everything is good practice.
-fn is_a_safety_net(survey: &Survey, rule: RuleId, node: NodeId) -> bool {
-    let rules = &survey.graph.rules;
-    let is_case = |id: &RuleId| survey.exploration.can_fire(*id) && !rules[*id].when.tests_only_the_node();
-    rules[rule].when.tests_only_the_node()
-        && rules[rule].precedence().is_some()
-        && survey.graph.rules_at(node).filter(is_case).count() > 1
+    tried.filter(move |(rule, node)| survey.is_dead(*rule, *node) && seen.insert(*rule))
 }
 
 fn explain(survey: &Survey, id: RuleId, node: NodeId) -> Option<Diagnostic> {
@@ -48,7 +40,7 @@ fn explain(survey: &Survey, id: RuleId, node: NodeId) -> Option<Diagnostic> {
     }
     let mut matches =
         survey.paths.visits().filter(|(_, visit)| visit.matching.iter().any(|it| it.rule.0 == id)).peekable();
-    Some(match (matches.peek().map(|(_, visit)| *visit), plain_cause(rule)) {
+    Some(match (matches.peek().map(|(_, visit)| *visit), plain_cause(survey, rule, node)) {
         (Some(visit), _) if let Some(first) = visit.rule => {
             let winners: BTreeSet<_> = matches.filter_map(|(_, visit)| visit.rule).collect();
             let winners = listing(winners.iter().map(|winner| &graph.rules[*winner].id), "or");
@@ -59,9 +51,13 @@ fn explain(survey: &Survey, id: RuleId, node: NodeId) -> Option<Diagnostic> {
         (Some(_), _) => finding(rule.id.span, "never routes: a parallel branch always goes on to its join")
             .with_help("move it to the join"),
         (None, Some((span, help))) => finding(span, "never matches").with_help(help),
+        (None, None) if rule.is_ordered && rule.when.tests_only_the_node() => {
+            finding(test_span(rule), "is never taken: an earlier one always is")
+                .with_help("narrow the tests before it, or remove it")
+        }
         (None, None) if rule.is_ordered && graph.rules_at(node).next() != Some(id) => {
-            finding(test_span(rule), "is never taken: it never holds unless an earlier one does")
-                .with_help("put the narrower test first, or remove this one")
+            finding(test_span(rule), "is never taken: it cannot hold where no earlier one does")
+                .with_help("put the narrower test first, and check its parts against each other")
         }
         (None, None) => finding(test_span(rule), "never matches, whatever the inputs and results")
             .with_help("check its tests against each other, and against the path that leads here"),
@@ -92,7 +88,7 @@ fn test_span(rule: &Rule) -> Span {
 }
 
 /// The mistakes that are common enough to be named.
-fn plain_cause(rule: &Rule) -> Option<(Span, String)> {
+fn plain_cause(survey: &Survey, rule: &Rule, node: NodeId) -> Option<(Span, String)> {
     let mut cause = None;
     rule.when.walk(&mut |condition| match condition {
         Condition::Pattern(pattern) if pattern.fact.text == "initial-fact" => {
@@ -106,7 +102,29 @@ fn plain_cause(rule: &Rule) -> Option<(Span, String)> {
         }
         _ => {}
     });
+    each_test(survey.graph, &rule.when, &mut |path, wanted| {
+        let help = || {
+            misspelt_value(survey.graph, path, &wanted).or_else(|| other_verdict(survey, node, path, &wanted))
+        };
+        cause = cause.take().or_else(|| Some((wanted.span, help()?)));
+    });
     cause
+}
+
+/// `(urgent (value "true"))`, or `total: "> 5"`. A pattern compares with the value as Python prints it.
+fn misspelt_value(graph: &Graph, path: &FieldPath, wanted: &Name) -> Option<String> {
+    let ty = graph.state.type_of(&path.field);
+    (path.hops.is_empty() && (ty.is_number() || ty.base == BaseType::Bool)).then_some(())?;
+    match ty.parse(wanted).map(|value| value.to_text()) {
+        Some(printed) => (printed != wanted.text).then(|| format!("rules see this {ty} as `{printed}`")),
+        None => Some(format!("`{path}` holds {ty}, and this asks for the very text `{wanted}`")),
+    }
+}
+
+/// A route at a node that only passes an earlier verdict on.
+fn other_verdict(survey: &Survey, node: NodeId, path: &FieldPath, wanted: &Name) -> Option<String> {
+    let seen = survey.verdicts_at(node).filter(|seen| is_verdict(path) && !seen.contains(&wanted.text))?;
+    Some(format!("after `{}` the verdict can only be {}", survey.name(node), listing(seen, "or")))
 }
 
 /// `text.lower() == 'Major'`
@@ -129,7 +147,7 @@ fn wrong_case(expression: &Expression, comparison: &Expr) -> Option<(Span, Strin
 
 #[cfg(test)]
 mod tests {
-    use crate::check::testing::check;
+    use crate::check::testing::{check, check_after_router};
 
     #[test]
     fn one_that_never_matches_or_never_wins() {
@@ -160,7 +178,7 @@ nodes: {sort: {kind: classify, labels: [a, b]}, next: {kind: echo}}
 routes:
   sort: {b: done}
   next: {b: sort}
-#        ^ dead-rule: this route never matches, whatever the inputs and results
+#        ^ dead-rule: this route never matches
 "#,
         );
     }
@@ -180,20 +198,12 @@ routes:
 
     #[test]
     fn capitals_after_lower() {
-        check(
+        check_after_router(
             r#"
-name: w
-steps:
-- {id: ask, type: llm_call, prompt: Hi, output: size}
-- id: route
-  type: router
-  depends_on: [ask]
-  conditions:
-  - {expression: "state.size.lower() == 'Big'", target: long}
-#                                       ^^^^^ dead-rule: this route never matches
-  default: short
-- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
-- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: again, type: router, depends_on: [ask], conditions: [{expression: state.size.lower() == 'Big', target: a}], default: b}
+#                                                                                              ^^^^^ dead-rule: this route never matches
+- {id: a, type: llm_call, prompt: Hi, depends_on: [again]}
+- {id: b, type: llm_call, prompt: Hi, depends_on: [again]}
 "#,
         );
     }
@@ -205,6 +215,23 @@ steps:
 state: {text: str, answer: str, summary: str, verdict: str}
 nodes: {sort: {kind: classify, labels: [a, b]}}
 routes: {sort: [{if: verdict == 'a', to: done}, {if: verdict == 'b', to: sort}, {to: done}]}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_flag_in_small_letters_and_not_the_branch_that_it_leaves_open() {
+        check(
+            r#"
+ir_version: 1.0.0
+id: g
+state_schema: {x: str, vip: bool}
+nodes: [{id: a, kind: echo}, {id: b, kind: echo}, {id: c, kind: echo}]
+rules:
+- {id: left, when: {node: a, x: left}, then: [{kind: goto, target: b}]}
+- {id: right, when: {node: a}, then: [{kind: goto, target: c}]}
+- {id: end, when: '(node-id (id b)) (vip (value "true"))', then: [{kind: halt}]}
+#                                                ^^^^ dead-rule: the rule `end` never matches
 "#,
         );
     }

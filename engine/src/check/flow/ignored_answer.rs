@@ -2,7 +2,7 @@ use rustc_hash::FxHashSet;
 
 use super::{MOST, Survey};
 use crate::catalog::{KindId, Ports};
-use crate::diagnostic::{Code, Diagnostic, Name, Span, listing};
+use crate::diagnostic::{Code, Diagnostic, Name, listing};
 use crate::graph::{Layers, NodeId, RuleId};
 use crate::preview::explore::{Lead, Move, Next};
 use crate::rules::Reference;
@@ -45,53 +45,58 @@ fn questions<'a>(survey: &'a Survey, id: NodeId) -> impl Iterator<Item = Questio
 }
 
 fn is_ignored(survey: &Survey, question: &Question) -> bool {
-    let (graph, paths) = (survey.graph, survey.paths);
-    let is_answer = |field: &str| question.answer.writes_field(field);
-    let is_tested_at = |node: NodeId| {
-        graph.rules_at(node).flat_map(|rule| survey.exploration.fields_read_by(rule)).any(is_answer)
-    };
-    let answered = survey
-        .visits(question.node)
-        .filter(|(_, visit)| question.rule.is_none() || visit.rule == question.rule);
-    let moves: Vec<&Move> = answered.map(|(id, _)| &paths.moves[id]).collect();
+    let paths = survey.paths;
+    let asked =
+        survey.visits(question.node).filter(|(_, it)| question.rule.is_none() || it.rule == question.rule);
+    let moves: Vec<&Move> = asked.map(|(id, _)| &paths.moves[id]).collect();
     let next_node = |step: &&Move| Some(paths.moves[paths.exits(step.state()?).next()?].visits.first()?.node);
     let ways: FxHashSet<_> = moves.iter().map(next_node).collect();
-    let decides = question.rule.is_none() && ways.len() > 1 && is_tested_at(question.node);
-    // An answer that only goes to `out` may be meant for whoever reads the final state.
-    let is_a_record = ["choices", "schema"].iter().all(|key| question.settings.get(key).is_absent());
-    let judge = |(), step: &Move| {
-        let nodes = || step.visits.iter().map(|visit| (visit.node, &graph.nodes[visit.node]));
-        let is_read = nodes().any(|(_, node)| {
-            node.ports.is_opaque
-                || node.child.is_some()
-                || node.ports.reads.iter().any(|port| is_answer(&port.field))
-        });
-        let is_overwritten = nodes()
-            .any(|(_, node)| question.answer.writes.iter().all(|it| node.ports.writes_field(&it.field)));
-        match () {
-            () if is_read => Lead::Goal,
-            () if is_overwritten => Lead::Nowhere,
-            () if nodes().any(|(id, _)| is_tested_at(id)) || (is_a_record && step.to == Next::Done) => {
-                Lead::Goal
-            }
-            () => Lead::On(()),
-        }
+    let is_used_at_once = match question.rule {
+        None => ways.len() > 1 && question.is_tested_at(survey, question.node),
+        // The next time that it is asked, it shows the last answer.
+        Some(_) => question.is_read_by(&question.answer),
     };
     let mut states = moves.iter().filter_map(|step| step.state()).peekable();
-    let is_asked_again = question.rule.is_some_and(|rule| {
-        graph.rules[rule].answer_ports().is_some_and(|it| it.reads.iter().any(|it| is_answer(&it.field)))
-    });
-    !decides
-        && !is_asked_again
+    !is_used_at_once
         && !survey.has_mistaken_rule(question.node)
         && states.peek().is_some()
-        && states.all(|state| paths.find(state, (), judge).is_none())
+        && states.all(|state| paths.find(state, (), |(), step| question.lead_to_use(survey, step)).is_none())
+}
+
+impl Question<'_> {
+    /// For a search of something that uses the answer.
+    fn lead_to_use(&self, survey: &Survey, step: &Move) -> Lead<()> {
+        let mut nodes = step.visits.iter().map(|visit| &survey.graph.nodes[visit.node]);
+        if nodes
+            .clone()
+            .any(|node| node.ports.is_opaque || node.child.is_some() || self.is_read_by(&node.ports))
+        {
+            return Lead::Goal;
+        }
+        if nodes.any(|node| self.answer.writes.iter().all(|port| node.ports.writes_field(&port.field))) {
+            return Lead::Nowhere;
+        }
+        // It may be meant for whoever reads the final state: a parent, or a person if it only goes to `out`.
+        let is_a_result = survey.subject.has_parent
+            || ["choices", "schema"].iter().all(|key| self.settings.get(key).is_absent());
+        let is_tested = step.visits.iter().any(|visit| self.is_tested_at(survey, visit.node));
+        if is_tested || (is_a_result && step.to == Next::Done) { Lead::Goal } else { Lead::On(()) }
+    }
+
+    fn is_read_by(&self, ports: &Ports) -> bool {
+        ports.reads.iter().any(|port| self.answer.writes_field(&port.field))
+    }
+
+    fn is_tested_at(&self, survey: &Survey, node: NodeId) -> bool {
+        let mut fields = survey.graph.rules_at(node).flat_map(|rule| survey.exploration.fields_read_by(rule));
+        fields.any(|field| self.answer.writes_field(field))
+    }
 }
 
 fn unread(survey: &Survey, question: &Question) -> Diagnostic {
     let fields = listing(question.answer.writes.iter().map(|port| &port.field), "or");
     let key = ["choices", "schema", "out"].into_iter().find_map(|key| question.settings.member(key));
-    let span: Span = key.map_or(survey.name(question.node).span, |member| member.key.span);
+    let span = key.map_or(survey.name(question.node).span, |member| member.key.span);
     let message = format!(
         "the run goes on alike whatever the answer at `{}`: nothing reads {fields} after it",
         survey.name(question.node)
@@ -145,10 +150,9 @@ fn unguarded_tools(survey: &Survey, layers: &Layers) -> Vec<Diagnostic> {
         let finding = Diagnostic::new(Code::IgnoredAnswer, survey.name(gate).span, message)
             .with_help("put a router that tests the decision between them");
         let mut finding = survey.at(tool, finding.with_related(survey.name(tool).span, "this step runs"));
-        finding
-            .witness
-            .iter_mut()
-            .for_each(|it| _ = it.fixtures.insert(survey.name(gate).text.clone(), "rejected".into()));
+        if let Some(witness) = &mut finding.witness {
+            witness.fixtures.insert(survey.name(gate).text.clone(), "rejected".into());
+        }
         Some(finding)
     });
     findings.take(MOST).collect()
@@ -193,6 +197,19 @@ steps:
 #      ^^^^ ignored-answer: `save` runs even if `gate` is rejected: the decision is read, but by no router (path: gate → save)
 - {id: log, type: llm_call, depends_on: [gate], prompt: '{state.decision}'}
 - {id: save, type: tool, depends_on: [gate], tool_name: file_write, tool_args: {path: a, content: b}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_choice_that_the_parent_routes_on_is_fine() {
+        check(
+            r#"
+state: {verdict: str}
+nodes: {gate: {kind: subgraph, spec: gate.yaml}, send: {kind: echo}}
+routes: {gate: {drop: done}}
+--- gate.yaml
+nodes: {ask: {kind: interrupt, prompt: Send, choices: [send, drop]}, log: {kind: echo}}
 "#,
         );
     }

@@ -1,16 +1,24 @@
+use std::cell::LazyCell;
+
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use super::Survey;
 use crate::catalog::{KindId, VERDICT};
 use crate::diagnostic::{Code, Diagnostic, Name, Span, closest, listing};
-use crate::graph::{Action, Flow, Graph, Layers, NodeId, Rule, RuleId, Sink};
+use crate::graph::{Action, Dialect, Flow, Graph, Layers, NodeId, Rule, RuleId, Sink};
 use crate::preview::explore::{STEPS, path_of};
 use crate::rules::expression::{CmpOp, Expr, ExprKind, Expression};
 use crate::rules::{Condition, Constraint, Pattern, STATE_FACT};
 use crate::value::{FieldPath, Hop, Str, Value};
 
-/// Finds a test for a value that is not among the few which a node can give.
-pub(super) fn find(graph: &Graph) -> Vec<(RuleId, Diagnostic)> {
-    let (writers, mut found) = (std::cell::LazyCell::new(|| writers(graph)), Vec::new());
+/// Finds a test for a value that is not among the few which the node just before it can give.
+///
+/// `problems` are the findings in the text. A node or a rule with an error in it may not be as it is meant.
+pub(super) fn at_givers(graph: &Graph, problems: &[Diagnostic]) -> Vec<(RuleId, Diagnostic)> {
+    let is_sound = |span: Span| !problems.iter().any(|it| it.is_error() && span.contains(it.span));
+    let writers = LazyCell::new(|| writers(graph));
+    let (mut values_of, mut found) = (FxHashMap::default(), Vec::new());
     for (id, rule) in graph.rules.iter().enumerate() {
         each_test(graph, &rule.when, &mut |path, wanted| {
             let givers = match &graph.flow {
@@ -20,18 +28,63 @@ pub(super) fn find(graph: &Graph) -> Vec<(RuleId, Diagnostic)> {
                 }
             };
             let Some(givers) = givers else { return };
-            let given: Vec<Str> = givers.iter().flat_map(|node| values(graph, *node)).collect();
-            if !given.iter().any(|value| is_spelt(value, &wanted)) {
-                found.push((id, finding(graph, &givers, &given, &wanted)));
+            let given: &IndexSet<Str> = values_of
+                .entry(givers.clone())
+                .or_insert_with(|| givers.iter().flat_map(|node| values(graph, *node)).collect());
+            if !is_among(&wanted, given)
+                && is_sound(rule.span)
+                && givers.iter().all(|it| is_sound(graph.nodes[*it].span))
+            {
+                let names = listing(givers.iter().map(|node| &graph.nodes[*node].id), "or");
+                found.push((id, finding(graph, &format!("{names} never gives `{wanted}`"), given, &wanted)));
             }
         });
     }
     found
 }
 
-fn finding(graph: &Graph, givers: &[NodeId], given: &[Str], wanted: &Name) -> Diagnostic {
-    let names = listing(givers.iter().map(|node| &graph.nodes[*node].id), "or");
-    let message = format!("{names} never gives `{wanted}`, only {}", listing(given, "or"));
+/// Finds such a test after a subgraph, or after a node that leaves an earlier verdict as it is.
+pub(super) fn further_on(survey: &Survey) -> Vec<(RuleId, Diagnostic)> {
+    let findings = suspects(survey.graph).into_iter().filter_map(|(rule, node, wanted)| {
+        let given =
+            survey.verdicts_at(node).filter(|given| !given.is_empty() && !is_among(&wanted, given))?;
+        let fault = format!("after `{}` the verdict is never `{wanted}`", survey.name(node));
+        Some((rule, finding(survey.graph, &fault, &given, &wanted)))
+    });
+    findings.collect()
+}
+
+/// The tests for a verdict that no node lists, at a node which lists none itself.
+pub(super) fn suspects(graph: &Graph) -> Vec<(RuleId, NodeId, Name)> {
+    let (labels, mut found) = (LazyCell::new(|| all_verdicts(graph)), Vec::new());
+    for (id, rule) in graph.rules.iter().enumerate().filter(|_| graph.dialect != Dialect::AgentLoom) {
+        let [anchor] = &rule.when.anchors().unwrap_or_default()[..] else { continue };
+        let Some(node) = graph.node_id(anchor).filter(|node| graph.nodes[*node].ports.verdicts.is_empty())
+        else {
+            continue;
+        };
+        each_test(graph, &rule.when, &mut |path, wanted| {
+            if is_verdict(path) && !labels.is_empty() && !is_among(&wanted, &labels) {
+                found.push((id, node, wanted));
+            }
+        });
+    }
+    found
+}
+
+/// The verdicts that the nodes of a graph and of its subgraphs list.
+pub(super) fn all_verdicts(graph: &Graph) -> IndexSet<Str> {
+    let nodes = graph.with_subgraphs().into_iter().flat_map(|graph| &graph.nodes);
+    let verdicts = nodes.flat_map(|node| node.ports.verdicts_as(graph.state.type_of(VERDICT)));
+    verdicts.map(|verdict| verdict.to_text()).collect()
+}
+
+pub(super) fn is_verdict(path: &FieldPath) -> bool {
+    path.field == VERDICT && path.hops.is_empty()
+}
+
+fn finding(graph: &Graph, fault: &str, given: &IndexSet<Str>, wanted: &Name) -> Diagnostic {
+    let message = format!("{fault}, only {}", listing(given, "or"));
     let finding = Diagnostic::new(Code::ImpossibleValue, wanted.span, message);
     let is_stem =
         |value: &&str| value.len() > 2 && (wanted.starts_with(value) || value.starts_with(wanted.as_str()));
@@ -50,12 +103,15 @@ fn finding(graph: &Graph, givers: &[NodeId], given: &[Str], wanted: &Name) -> Di
     }
 }
 
+fn is_among(wanted: &Name, given: &IndexSet<Str>) -> bool {
+    given.contains(&wanted.text) || given.iter().any(|value| is_spelt(value, wanted))
+}
+
 /// Numbers and flags have many spellings, and the explorer judges those exactly.
 fn is_spelt(value: &str, wanted: &str) -> bool {
     let is_flag = ["True", "False"].contains(&value);
     let number = |text| Value::parse_number(text).and_then(|number| number.as_float());
-    value == wanted
-        || (is_flag && value.eq_ignore_ascii_case(wanted))
+    (is_flag && value.eq_ignore_ascii_case(wanted))
         || number(value).is_some_and(|it| number(wanted) == Some(it))
 }
 
@@ -79,7 +135,7 @@ fn values(graph: &Graph, node: NodeId) -> Vec<Str> {
 
 /// The nodes after which `rule` is tried, if each of them has just written one of its verdicts to `path`.
 fn deciding_nodes(graph: &Graph, rule: &Rule, path: &FieldPath) -> Option<Vec<NodeId>> {
-    (path.field == VERDICT && path.hops.is_empty()).then_some(())?;
+    is_verdict(path).then_some(())?;
     let decider =
         |name: &Name| graph.node_id(name).filter(|node| !graph.nodes[*node].ports.verdicts.is_empty());
     rule.when.anchors()?.iter().map(decider).collect()
@@ -118,7 +174,7 @@ fn writers(graph: &Graph) -> FxHashMap<&Str, Vec<NodeId>> {
 /// Calls `visit` with each place in the state and each text that it is compared with for equality.
 ///
 /// A test for empty text asks whether the value is there at all, and is left out.
-fn each_test(graph: &Graph, condition: &Condition, visit: &mut impl FnMut(&FieldPath, Name)) {
+pub(super) fn each_test(graph: &Graph, condition: &Condition, visit: &mut impl FnMut(&FieldPath, Name)) {
     let mut visit = |path: &FieldPath, wanted: Name| {
         if !wanted.is_empty() {
             visit(path, wanted)
@@ -212,15 +268,41 @@ rules:
 name: w
 steps:
 - {id: gate, type: approval_gate, output: decision}
-- id: route
-  type: router
-  depends_on: [gate]
-  conditions:
-  - {expression: "state.decision == 'approve'", target: long}
-#                                    ^^^^^^^ impossible-value: `gate` never gives `approve`, only `approved` or `rejected` (fix: approved)
-  default: short
-- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
-- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: route, type: router, depends_on: [gate], conditions: [{expression: state.decision == 'approve', target: go}]}
+#                                                                                            ^^^^^^^ impossible-value: `gate` never gives `approve`, only `approved` or `rejected` (fix: approved)
+- {id: go, type: llm_call, prompt: Hi, depends_on: [route]}
+"#,
+        );
+    }
+
+    #[test]
+    fn after_a_subgraph_and_further_on() {
+        check(
+            r#"
+state: {text: str, verdict: str}
+nodes: {review: {kind: subgraph, spec: review.yaml}, log: {kind: echo}}
+routes:
+  review: {failed: review}
+#          ^^^^^^ impossible-value: after `review` the verdict is never `failed`, only `pass` or `fail` (fix: fail)
+  log: [{if: verdict != 'ok', to: done}]
+#                       ^^^^ impossible-value: after `log` the verdict is never `ok`, only `pass` or `fail`
+--- review.yaml
+nodes: {judge: {kind: judge, rubric: Good, input: text}}
+"#,
+        );
+    }
+
+    #[test]
+    fn beside_a_mistake_in_another_node() {
+        check(
+            r#"
+state: {text: str, verdict: str}
+nodes:
+  draft: {kind: sumarize}
+#               ^^^^^^^^ unknown-kind: there is no node kind `sumarize` (fix: summarize)
+  review: {kind: judge, rubric: Good, input: text}
+routes: {review: {no: draft}}
+#                 ^^ impossible-value: `review` never gives `no`, only `pass` or `fail`
 "#,
         );
     }

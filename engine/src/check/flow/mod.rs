@@ -3,6 +3,7 @@
 mod ambiguous_rules;
 mod branch_fallthrough;
 mod dead_rule;
+mod edges;
 mod endless_loop;
 mod halt_continues;
 mod ignored_answer;
@@ -47,23 +48,31 @@ pub(super) fn all(subject: &Subject, out: &mut Vec<Diagnostic>) {
 
 /// Only the findings that are errors, for which few graphs need to be explored.
 pub(super) fn errors(subject: &Subject, out: &mut Vec<Diagnostic>) {
-    let may_walk_past = halt_continues::suspects(subject.graph).next().is_some();
-    run(subject, if may_walk_past { &[halt_continues::lint] } else { &[] }, out);
+    let graph = subject.graph;
+    let has_suspects =
+        halt_continues::suspects(graph).next().is_some() || !impossible_value::suspects(graph).is_empty();
+    run(subject, if has_suspects { &[halt_continues::lint] } else { &[] }, out);
 }
 
 /// `out` holds what is wrong with the text already.
 fn run(subject: &Subject, lints: &[Lint], out: &mut Vec<Diagnostic>) {
     let graph = subject.graph;
-    if out.iter().any(|finding| leaves_routes_in_doubt(graph, finding)) {
-        return;
-    }
-    let (mistaken, findings): (Vec<_>, Vec<_>) = impossible_value::find(graph).into_iter().unzip();
-    out.extend(findings);
-    if !lints.is_empty() {
+    let is_in_doubt = out.iter().any(|finding| leaves_routes_in_doubt(graph, finding));
+    let mut impossible = impossible_value::at_givers(graph, out);
+    if !lints.is_empty() && !is_in_doubt {
         let exploration = explore(graph, Effort::Quick);
-        let survey = Survey::new(subject, &exploration, mistaken);
-        out.extend(lints.iter().flat_map(|lint| lint(&survey)));
+        let mut survey = Survey::new(subject, &exploration);
+        impossible.extend(impossible_value::further_on(&survey));
+        survey.mistaken.extend(impossible.iter().map(|(rule, _)| *rule));
+        for lint in lints {
+            let mut findings = lint(&survey);
+            if let Some(last) = findings.get_mut(MOST - 1) {
+                last.message += &format!(" (only the first {MOST} of this kind are shown)");
+            }
+            out.extend(findings);
+        }
     }
+    out.extend(impossible.into_iter().map(|(_, finding)| finding));
 }
 
 /// Whether the paths of the graph as it stands would only echo this mistake.

@@ -1,12 +1,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::edges::{claim, own_rules, targets};
 use super::survey::own_writes;
 use super::{MOST, Survey};
 use crate::catalog::{KindId, Origin};
 use crate::diagnostic::{Code, Diagnostic, Name, listing};
 use crate::graph::{Initial, NodeId, Openness};
+use crate::preview::explore::MoveId;
 use crate::rules::Reference;
-use crate::value::{Str, Value};
+use crate::value::Str;
 
 /// A field, or the record of a step.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -24,7 +26,7 @@ pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
     // By place, the nodes after which it may have been written. Readers that pass join them, to shorten searches.
     let mut written: FxHashMap<Place, FxHashSet<NodeId>> = FxHashMap::default();
     let mut findings = Vec::new();
-    for node in survey.nodes().filter(|node| survey.exploration.can_run(*node)) {
+    for node in readers(survey) {
         for (place, name) in reads(survey, node) {
             let own = match &place {
                 Place::Field(field) if let Some(writers) = writers.get(field) => &writers[..],
@@ -35,7 +37,7 @@ pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
             let is_its_own = matches!(place, Place::Field(_)) && sources.contains(&node);
             if is_its_own || can_follow(survey, node, sources) {
                 sources.insert(node);
-            } else if own.iter().any(|writer| survey.exploration.can_run(*writer)) {
+            } else if own.iter().all(|writer| survey.exploration.can_run(*writer)) {
                 findings.push(finding(survey, node, &place, &name, own));
                 if findings.len() == MOST {
                     return findings;
@@ -44,6 +46,14 @@ pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
         }
     }
     findings
+}
+
+/// The nodes that run, less those that a rule which never fires was to lead to, perhaps after the write.
+fn readers(survey: &Survey) -> impl Iterator<Item = NodeId> {
+    let idle = survey.nodes().filter(|_| survey.layers().is_none()).flat_map(|node| survey.idle_rules(node));
+    let mut is_judged = vec![true; survey.graph.nodes.len()];
+    claim(survey.graph, &mut is_judged, idle.flat_map(|rule| targets(survey.graph, rule)).collect());
+    survey.nodes().filter(move |node| is_judged[*node] && survey.exploration.can_run(*node))
 }
 
 /// The fields that are taken not to be inputs, with the nodes that write them.
@@ -65,14 +75,12 @@ fn writers(survey: &Survey) -> FxHashMap<Str, Vec<NodeId>> {
 }
 
 fn starts_empty(survey: &Survey, field: &str) -> bool {
-    let (subject, state) = (survey.subject, &survey.graph.state);
-    let is_empty = |value: &Value| !value.is_truthy();
-    let is_handed_down = subject.given.contains(field) || !subject.around.is_empty();
-    !is_handed_down
-        && state.fields.get(field).map_or(
-            state.openness == Openness::Open,
-            |field| matches!(&field.initial, Initial::Value(value) if is_empty(value)),
-        )
+    let state = &survey.graph.state;
+    let is_empty = match state.fields.get(field) {
+        Some(field) => matches!(&field.initial, Initial::Value(value) if !value.is_truthy()),
+        None => state.openness == Openness::Open,
+    };
+    is_empty && !survey.subject.may_be_handed(field)
 }
 
 /// What `node` and its own rules read, each once.
@@ -84,13 +92,16 @@ fn reads(survey: &Survey, node: NodeId) -> Vec<(Place, Name)> {
         reads.extend(place.filter(is_new).map(|place| (place, name)));
     };
     let field = |name: &Str| Some(Place::Field(name.clone()));
-    let record = |name: &Name| graph.node_id(name).filter(|_| survey.layers().is_some()).map(Place::Record);
+    let record = |name: &Name| {
+        let is_handed = survey.subject.around.iter().any(|outer| outer.node_id(name).is_some());
+        graph.node_id(name).filter(|_| survey.layers().is_some() && !is_handed).map(Place::Record)
+    };
     for port in &ports.reads {
         let span = if port.origin == Origin::Written { port.field.span } else { survey.name(node).span };
         add(field(&port.field.text), Name::new(port.field.text.clone(), span));
     }
     ports.steps.iter().for_each(|step| add(record(step), step.clone()));
-    for rule in graph.rules_at(node).filter(|rule| graph.is_anchored(*rule)) {
+    for rule in own_rules(graph, node) {
         graph.rules[rule].when.references(&mut |reference| match reference {
             Reference::Field(name) => add(field(&name.text), name),
             Reference::Fact(name) => {
@@ -141,19 +152,20 @@ fn finding(survey: &Survey, reader: NodeId, place: &Place, name: &Name, writers:
             format!("`{who}` reads the result of `{writer}`, but no run gets there after that step")
         }
     };
-    let help = match survey.layers() {
-        Some(layers) if layers.depth[writers[0]] == layers.depth[reader] && writers[0] != reader => {
+    let is_side_by_side = |(id, _): (MoveId, _)| survey.paths.moves[id].runs(writers[0]);
+    let help =
+        if survey.layers().is_some() && writers[0] != reader && survey.visits(reader).any(is_side_by_side) {
             format!("add `{writer}` to its `depends_on`")
-        }
-        _ => "read something that is written by then; if it is an input, give it a default".into(),
-    };
+        } else {
+            "read something that is written by then; if it is an input, give it a default".into()
+        };
     let finding = Diagnostic::new(Code::ReadBeforeWrite, name.span, message).with_help(help);
     survey.at(reader, finding.with_related(writer.span, "written here"))
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::check::testing::check;
+    use crate::check::testing::{check, check_after_router};
 
     #[test]
     fn on_another_branch_but_not_on_a_first_pass() {
@@ -185,21 +197,61 @@ nodes:
 
     #[test]
     fn the_result_of_the_other_arm() {
-        check(
+        check_after_router(
             r#"
-name: w
-steps:
-- {id: ask, type: llm_call, prompt: Hi, output: size}
-- id: route
-  type: router
-  depends_on: [ask]
-  conditions:
-  - {expression: "state.size == 'big'", target: long}
-  default: short
-- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
-- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
 - {id: save, type: llm_call, depends_on: [long], prompt: '{state.steps.short.output}'}
 #                                                                      ^^^^^ read-before-write: `save` reads the result of `short`, but no run gets there after that step (path: ask → route → long → save)
+"#,
+        );
+    }
+
+    #[test]
+    fn a_subgraph_is_handed_the_fields_of_the_same_name() {
+        check(
+            r#"
+state: {text: str}
+nodes: {polish: {kind: subgraph, spec: polish.yaml}}
+--- polish.yaml
+state: {text: str, answer: str, verdict: str, note: str}
+nodes:
+  look: {kind: judge, rubric: Good, input: text}
+  redo: {kind: reason, input: note}
+#                             ^^^^ read-before-write: `redo` reads `note`, but no run gets there after `sign` has written it (path: look → redo)
+  keep: {kind: template, template: '{answer}', out: text}
+  sign: {kind: template, template: Done, out: note}
+routes: {look: {pass: done}}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_subworkflow_is_handed_only_what_its_parent_has() {
+        check_after_router(
+            r#"
+- id: inner
+  type: subworkflow
+  depends_on: [ask]
+  workflow_inline:
+    name: inner
+    steps:
+    - {id: a, type: llm_call, prompt: '{state.size} {state.steps.ask.output} {state.plan}', output: b}
+#                                                                                   ^^^^ read-before-write: `a` reads `plan`, but no run gets there after `ask` has written it (path: a)
+    - {id: ask, type: llm_call, prompt: Hi, output: plan}
+    - {id: c, type: llm_call, prompt: Hi, output: size}
+"#,
+        );
+    }
+
+    #[test]
+    fn not_where_a_mistaken_route_was_to_close_the_loop() {
+        check(
+            r#"
+state: {text: str, rationale: str, verdict: str}
+nodes:
+  brief: {kind: template, template: '{rationale}', out: text}
+  review: {kind: judge, rubric: Good, input: text}
+routes: {review: {failed: brief}}
+#                 ^^^^^^ impossible-value: `review` never gives `failed`, only `pass` or `fail` (fix: fail)
 "#,
         );
     }

@@ -15,12 +15,11 @@ const SEARCHES: usize = 200;
 pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
     let (graph, subject) = (survey.graph, survey.subject);
     let Some(layers) = survey.layers().filter(|_| !graph.rules.is_empty()) else { return Vec::new() };
-    let is_handed_down = |field: &str| subject.given.contains(field) || !subject.around.is_empty();
     let mut writers = FxHashMap::<&str, Vec<NodeId>>::default();
     for (id, node) in graph.nodes.iter().enumerate() {
         let fields = node.ports.writes.iter().map(|port| port.field.as_str());
         let absent =
-            fields.filter(|field| !graph.state.fields.contains_key(*field) && !is_handed_down(field));
+            fields.filter(|field| !graph.state.fields.contains_key(*field) && !subject.may_be_handed(field));
         absent.for_each(|field| writers.entry(field).or_default().push(id));
     }
     let sources = |placeholder: &Placeholder| match (placeholder.field.as_ref()?, &placeholder.accesses[..]) {

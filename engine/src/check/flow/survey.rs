@@ -2,11 +2,16 @@
 
 use std::cell::OnceCell;
 
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use super::edges::own_rules;
 use crate::catalog::{Origin, Port};
 use crate::check::Subject;
-use crate::diagnostic::{Diagnostic, Name};
+use crate::diagnostic::{Diagnostic, Name, trail};
 use crate::graph::{Action, Flow, Graph, Layers, Node, NodeId, RuleId};
 use crate::preview::explore::{Exploration, MoveId, Paths, Visit};
+use crate::value::{Str, Value};
 
 /// A longer path is shown with its middle left out.
 const NODES_SHOWN: usize = 8;
@@ -17,18 +22,26 @@ pub(super) struct Survey<'a> {
     pub(super) exploration: &'a Exploration<'a>,
     pub(super) paths: &'a Paths,
     /// The rules that wait for a value which never comes. That is reported already.
-    pub(super) mistaken: Vec<RuleId>,
+    pub(super) mistaken: FxHashSet<RuleId>,
     /// By node, nearest to the start first.
     visits: Vec<Vec<(MoveId, &'a Visit)>>,
     entries: OnceCell<Vec<Vec<MoveId>>>,
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn new(subject: &'a Subject, exploration: &'a Exploration, mistaken: Vec<RuleId>) -> Self {
+    pub(super) fn new(subject: &'a Subject, exploration: &'a Exploration) -> Self {
         let (graph, paths) = (subject.graph, exploration.paths());
         let mut visits = vec![Vec::new(); graph.nodes.len()];
         paths.visits().for_each(|(id, visit)| visits[visit.node].push((id, visit)));
-        Self { subject, graph, exploration, paths, mistaken, visits, entries: OnceCell::new() }
+        Self {
+            subject,
+            graph,
+            exploration,
+            paths,
+            mistaken: FxHashSet::default(),
+            visits,
+            entries: OnceCell::new(),
+        }
     }
 
     pub(super) fn nodes(&self) -> std::ops::Range<NodeId> {
@@ -61,6 +74,31 @@ impl<'a> Survey<'a> {
         self.graph.rules_at(node).any(|rule| self.mistaken.contains(&rule))
     }
 
+    /// Whether `rule` never fires after `node`, and is not just a default after cases that cover everything.
+    pub(super) fn is_dead(&self, rule: RuleId, node: NodeId) -> bool {
+        let rules = &self.graph.rules;
+        let is_case = |id: &RuleId| self.exploration.can_fire(*id) && !rules[*id].when.tests_only_the_node();
+        let is_a_safety_net = || {
+            rules[rule].when.tests_only_the_node()
+                && rules[rule].precedence().is_some()
+                && self.graph.rules_at(node).filter(is_case).count() > 1
+        };
+        !self.exploration.can_fire(rule) && !is_a_safety_net()
+    }
+
+    /// The rules of `node` that never send a run anywhere. Each is reported, so what follows from it is not.
+    pub(super) fn idle_rules(&self, node: NodeId) -> impl Iterator<Item = RuleId> {
+        let is_idle =
+            move |rule: &RuleId| self.is_dead(*rule, node) || self.graph.rules[*rule].actions.is_empty();
+        own_rules(self.graph, node).filter(is_idle)
+    }
+
+    /// The verdicts that the rules of `node` can see, if those are a known few.
+    pub(super) fn verdicts_at(&self, node: NodeId) -> Option<IndexSet<Str>> {
+        self.paths.is_exhaustive.then_some(())?;
+        self.visits(node).map(|(_, visit)| Some(visit.verdict.as_ref()?.to_text())).collect()
+    }
+
     /// The one node that `rule` goes to, as written and as found.
     pub(super) fn target(&self, rule: RuleId) -> Option<(&'a Name, NodeId)> {
         match self.graph.rules[rule].route()? {
@@ -79,7 +117,11 @@ impl<'a> Survey<'a> {
 
     /// `finding` with the witness of a run that goes this way, if one does, and its path as far as `end`.
     pub(super) fn along(&self, way: &[MoveId], end: NodeId, mut finding: Diagnostic) -> Option<Diagnostic> {
-        finding.witness = Some(self.exploration.example(way)?.witness.into());
+        let witness = self.exploration.example(way)?.witness;
+        // An open state takes anything from a parent, but a person's input is converted to its field's type.
+        let can_be_given = |(field, value): (&Str, &Value)| self.graph.state.input_type(field).admits(value);
+        witness.inputs.iter().all(can_be_given).then_some(())?;
+        finding.witness = Some(witness.into());
         let (last, earlier) = way.split_last()?;
         let nodes = |id: &MoveId| self.paths.moves[*id].visits.iter().map(|visit| visit.node);
         let mut path: Vec<NodeId> = earlier.iter().flat_map(nodes).collect();
@@ -101,11 +143,7 @@ impl<'a> Survey<'a> {
 
     /// `a → b → … → z`
     pub(super) fn spell(&self, path: &[NodeId]) -> String {
-        let mut names: Vec<_> = path.iter().map(|node| self.name(*node).as_str()).collect();
-        if names.len() > NODES_SHOWN {
-            names.splice(2..names.len() + 3 - NODES_SHOWN, ["…"]);
-        }
-        names.join(" → ")
+        trail(path.iter().map(|node| self.name(*node).as_str()), NODES_SHOWN)
     }
 }
 

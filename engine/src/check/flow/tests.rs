@@ -1,11 +1,22 @@
 use proptest::prelude::*;
 
+use super::MOST;
 use crate::check::{Policy, check};
 use crate::diagnostic::Code;
 use crate::machine::Status;
 use crate::preview::explore::tests::random;
 use crate::preview::{Simulation, simulate};
 use crate::testing::{load_files, seeded};
+
+#[test]
+fn the_last_of_very_many_findings_says_so() {
+    let nodes: String = (0..2 * MOST).map(|n| format!("  n{n}: {{kind: echo}}\n")).collect();
+    let routes: String = (0..2 * MOST).map(|n| format!("  n{n}: done\n")).collect();
+    let graph = load_files(&format!("state: {{message: str}}\nnodes:\n{nodes}routes:\n{routes}"));
+    let findings = check(&graph, &Policy::default()).remove(0).diagnostics;
+    assert_eq!(findings.len(), MOST);
+    assert_eq!(findings[MOST - 1].message, "no run reaches `n25` (only the first 25 of this kind are shown)");
+}
 
 proptest! {
     #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(30) })]

@@ -1,19 +1,19 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
+use super::impossible_value::all_verdicts;
 use super::{MOST, Survey};
-use crate::catalog::{KindId, VERDICT};
+use crate::catalog::KindId;
 use crate::diagnostic::{Code, Diagnostic, listing};
 use crate::graph::NodeId;
 use crate::machine::Transition;
-use crate::value::Value;
+use crate::preview::explore::MoveId;
+use crate::value::Str;
 
 /// Finds a result for which a node has no route, where that is no way to go on.
 pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
     let graph = survey.graph;
-    let labels = std::cell::LazyCell::new(|| {
-        graph.nodes.iter().flat_map(|node| node.ports.verdicts_as(graph.state.type_of(VERDICT))).collect()
-    });
+    let labels = std::cell::LazyCell::new(|| all_verdicts(graph));
     let nodes = survey.nodes().filter(|node| !survey.has_mistaken_rule(*node));
     let findings = nodes.filter_map(|node| match graph.nodes[node].kind.id {
         KindId::Router => without_default(survey, node),
@@ -25,14 +25,20 @@ pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
     findings.take(MOST).collect()
 }
 
-fn into_another_branch(survey: &Survey, node: NodeId, labels: &FxHashSet<Value>) -> Option<Diagnostic> {
+fn into_another_branch(survey: &Survey, node: NodeId, labels: &IndexSet<Str>) -> Option<Diagnostic> {
     let routed = || survey.visits(node).filter_map(|(_, visit)| visit.rule.zip(visit.verdict.as_ref()));
     let (rule, owner) =
         routed().find(|(rule, _)| survey.target(*rule).is_some_and(|(_, to)| to == node + 1))?;
     let handled: FxHashSet<_> = routed().map(|(_, verdict)| verdict).collect();
     let strays = survey.certain_visits(node).filter(|(id, visit)| survey.falls_on(*id, visit)).filter_map(
         |(id, visit)| {
-            Some((id, visit.verdict.as_ref().filter(|it| labels.contains(it) && !handled.contains(it))?))
+            Some((
+                id,
+                visit
+                    .verdict
+                    .as_ref()
+                    .filter(|it| labels.contains(&it.to_text()) && !handled.contains(it))?,
+            ))
         },
     );
     let (first, example) = strays.clone().next().filter(|_| survey.paths.is_exhaustive)?;
@@ -57,7 +63,7 @@ fn into_another_branch(survey: &Survey, node: NodeId, labels: &FxHashSet<Value>)
 fn without_default(survey: &Survey, router: NodeId) -> Option<Diagnostic> {
     let (graph, name) = (survey.graph, survey.name(router));
     graph.nodes[router].config.member("default").is_none().then_some(())?;
-    let fails_for_want_of_a_route = |id: &usize| {
+    let fails_for_want_of_a_route = |id: &MoveId| {
         let example = survey.exploration.example(&survey.paths.way_through(*id));
         let step = example.and_then(|it| it.trace.steps.into_iter().find(|step| step.node == name.text));
         step.and_then(|step| step.note).is_some_and(|note| note.contains("`default`"))
@@ -111,6 +117,34 @@ steps:
   conditions:
   - {expression: "state.size == 'big'", target: long}
 - {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
+"#,
+        );
+    }
+
+    #[test]
+    fn a_flag_needs_no_third_route() {
+        check(
+            r#"
+name: w
+state: {big: false}
+steps:
+- {id: route, type: router, conditions: [{expression: state.big == True, target: a}, {expression: state.big == False, target: b}]}
+- {id: a, type: llm_call, prompt: Hi, depends_on: [route]}
+- {id: b, type: llm_call, prompt: Hi, depends_on: [route]}
+"#,
+        );
+    }
+
+    #[test]
+    fn the_verdict_of_a_subgraph() {
+        check(
+            r#"
+state: {text: str, verdict: str}
+nodes: {review: {kind: subgraph, spec: review.yaml}, send: {kind: echo}}
+routes: {review: {pass: send}}
+#        ^^^^^^ unhandled-value: `review` has no route for `fail`, which falls into `send`, the branch for `pass` (path: review → send)
+--- review.yaml
+nodes: {judge: {kind: judge, rubric: Good, input: text}}
 "#,
         );
     }

@@ -1,23 +1,26 @@
 use super::dead_rule::dead_rules;
+use super::edges::{claim, followers, targets};
 use super::{MOST, Survey};
 use crate::catalog::KindId;
 use crate::diagnostic::{Code, Diagnostic, listing};
-use crate::graph::{Action, NodeId, RuleId, timeout_target};
+use crate::formats::DONE;
+use crate::graph::{Dialect, Layers, NodeId};
 use crate::machine::Transition;
 
 /// Finds a node that no run reaches. What lies behind it, or behind a dead rule, has the same cause.
 pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
+    let graph = survey.graph;
     let mut lost: Vec<bool> = survey.nodes().map(|node| !survey.exploration.can_run(node)).collect();
     if !lost.contains(&true) {
         return Vec::new();
     }
     for (rule, node) in dead_rules(survey) {
         let always_fails = survey.visits(node).all(|(_, visit)| visit.transition == Transition::Fail);
-        claim(survey, &mut lost, if always_fails { followers(survey, node) } else { targets(survey, rule) });
+        claim(graph, &mut lost, if always_fails { followers(graph, node) } else { targets(graph, rule) });
     }
     let order = survey.layers().map_or_else(|| survey.nodes().collect(), |layers| layers.layers.concat());
     let findings = order.into_iter().filter_map(|node| {
-        let claimed = claim(survey, &mut lost, vec![node]);
+        let claimed = claim(graph, &mut lost, vec![node]);
         let behind = claimed.get(1..)?;
         let mut message = format!("no run reaches `{}`", survey.name(node));
         if !behind.is_empty() {
@@ -25,67 +28,49 @@ pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
                 &format!(", nor {} behind it", listing(behind.iter().map(|it| survey.name(*it)), "or"));
         }
         let finding = Diagnostic::new(Code::UnreachableNode, survey.name(node).span, message);
-        Some(finding.with_help(help(survey, node)))
+        Some(finding.with_help(match survey.layers() {
+            Some(layers) => help_for_step(survey, layers, node),
+            None => help_for_node(survey, node),
+        }))
     });
     findings.take(MOST).collect()
 }
 
-/// Takes `pending` and the nodes behind them out of `lost`, and gives those that were in it.
-fn claim(survey: &Survey, lost: &mut [bool], mut pending: Vec<NodeId>) -> Vec<NodeId> {
-    let mut claimed = Vec::new();
-    while let Some(node) = pending.pop() {
-        if lost.get_mut(node).is_some_and(std::mem::take) {
-            claimed.push(node);
-            pending.extend(followers(survey, node).into_iter().rev());
-        }
-    }
-    claimed
-}
-
-/// Where the run could go from `node`.
-fn followers(survey: &Survey, node: NodeId) -> Vec<NodeId> {
+fn help_for_node(survey: &Survey, node: NodeId) -> String {
     let graph = survey.graph;
-    if let Some(layers) = survey.layers() {
-        return layers.dependents[node].clone();
+    if graph.dialect == Dialect::Authoring && survey.name(node).text == DONE {
+        return format!("as a target, `{DONE}` ends the run; give the node another name");
     }
-    let always_routes = graph
-        .rules_at(node)
-        .any(|rule| graph.rules[rule].route().is_some() && graph.rules[rule].when.tests_only_the_node());
-    let block =
-        graph.block_at(node).into_iter().flat_map(|block| block.targets.iter().chain(&block.join)).cloned();
-    let named = block.chain(graph.nodes[node].timeout_target()).filter_map(|name| graph.node_id(&name));
-    let routed = graph.rules_at(node).flat_map(|rule| targets(survey, rule));
-    (!always_routes).then_some(node + 1).into_iter().chain(named).chain(routed).collect()
+    let mut before = node.checked_sub(1).into_iter().flat_map(|before| survey.visits(before));
+    match before.find_map(|(_, visit)| visit.rule.filter(|rule| !graph.is_anchored(*rule))) {
+        Some(rule) => {
+            format!("`{}` names no node in its `when`, so it is tried after each", graph.rules[rule].id)
+        }
+        None => "add a route to it, or remove it".into(),
+    }
 }
 
-fn targets(survey: &Survey, rule: RuleId) -> Vec<NodeId> {
-    let names = survey.graph.rules[rule].actions.iter().flat_map(|action| match action {
-        Action::Goto(target) | Action::Retry { target, .. } => vec![target.clone()],
-        Action::Parallel(parallel) => parallel.targets.iter().chain(&parallel.join).cloned().collect(),
-        Action::Interrupt(question) => Vec::from_iter(timeout_target(question)),
-        _ => Vec::new(),
-    });
-    names.filter_map(|name| survey.graph.node_id(&name)).collect()
-}
-
-fn help(survey: &Survey, node: NodeId) -> String {
-    let Some(layers) = survey.layers() else { return "add a route to it, or remove it".into() };
-    let never_names_it = |router: &&NodeId| {
-        survey.graph.nodes[**router].kind.id == KindId::Router
-            && survey.graph.rules_at(**router).all(|rule| !targets(survey, rule).contains(&node))
-    };
-    match layers.dependencies[node].iter().find(never_names_it) {
-        Some(router) => format!(
+fn help_for_step(survey: &Survey, layers: &Layers, step: NodeId) -> String {
+    let graph = survey.graph;
+    let mut routers =
+        layers.dependencies[step].iter().filter(|it| graph.nodes[**it].kind.id == KindId::Router);
+    let never_names_it =
+        |router: &&NodeId| graph.rules_at(**router).all(|rule| !targets(graph, rule).contains(&step));
+    match (routers.clone().find(never_names_it), routers.next()) {
+        (Some(router), _) => format!(
             "`{}` skips the steps that it does not choose; make it a target, or depend on one",
             survey.name(*router)
         ),
-        None => "the routers before it never choose all that it depends on".into(),
+        (None, Some(router)) if layers.dependencies[step].len() == 1 => {
+            format!("one of the earlier conditions of `{}` always holds", survey.name(*router))
+        }
+        _ => "the routers before it never choose all that it depends on".into(),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::check::testing::check;
+    use crate::check::testing::{check, check_after_router};
 
     #[test]
     fn once_for_all_that_lies_behind_it() {
@@ -103,20 +88,22 @@ routes: {a: done}
     }
 
     #[test]
-    fn a_step_that_its_router_never_chooses() {
+    fn behind_a_rule_that_fires_after_every_node() {
         check(
             r#"
-name: w
-steps:
-- {id: ask, type: llm_call, prompt: Hi, output: size}
-- id: route
-  type: router
-  depends_on: [ask]
-  conditions:
-  - {expression: "state.size == 'big'", target: long}
-  default: short
-- {id: long, type: llm_call, prompt: Hi, depends_on: [route]}
-- {id: short, type: llm_call, prompt: Hi, depends_on: [route]}
+ir_version: 1.0.0
+id: g
+nodes: [{id: a, kind: echo}, {id: b, kind: echo}, {id: c, kind: echo}]
+#                                 ^ unreachable-node: no run reaches `b`, nor `c` behind it
+rules: [{id: end, then: [{kind: halt}]}]
+"#,
+        );
+    }
+
+    #[test]
+    fn a_step_that_its_router_never_chooses() {
+        check_after_router(
+            r#"
 - {id: log, type: llm_call, prompt: Hi, depends_on: [route]}
 #      ^^^ unreachable-node: no run reaches `log`
 "#,

@@ -72,7 +72,7 @@ fn finding(survey: &Survey, id: MoveId, [earlier, later]: [Write; 2]) -> Option<
 
 #[cfg(test)]
 mod tests {
-    use crate::check::testing::check;
+    use crate::check::testing::{check, check_after_router};
 
     #[test]
     fn in_parallel_branches_but_not_in_a_race() {
@@ -94,21 +94,7 @@ parallel: [{targets: [a, b], join: c}, {targets: [c, d], strategy: race}]
 
     #[test]
     fn arms_that_exclude_each_other_are_fine() {
-        check(
-            r#"
-name: w
-steps:
-- {id: ask, type: llm_call, prompt: Hi, output: size}
-- id: route
-  type: router
-  depends_on: [ask]
-  conditions:
-  - {expression: "state.size == 'big'", target: long}
-  default: short
-- {id: long, type: llm_call, prompt: Hi, depends_on: [route], output: notes}
-- {id: short, type: llm_call, prompt: Hi, depends_on: [route], output: notes}
-"#,
-        );
+        check_after_router("");
     }
 
     #[test]

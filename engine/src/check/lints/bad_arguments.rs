@@ -1,9 +1,11 @@
 use super::Subject;
 use crate::catalog::{Effect, Tool, ToolId};
-use crate::diagnostic::{Code, Diagnostic, closest};
+use crate::diagnostic::{Code, Diagnostic, Severity, closest};
 use crate::graph::{Graph, Node};
+use crate::rules::Reference;
 use crate::rules::expression::{Expression, Language};
 use crate::shape::{Data, Member, Role};
+use crate::syntax::Text;
 use crate::value::Type;
 
 /// Finds arguments that a tool does not have, lacks, gets twice, or gets with the wrong type.
@@ -14,12 +16,56 @@ pub(super) fn lint(Subject { graph, toolbox, .. }: &Subject, out: &mut Vec<Diagn
         {
             check_call(graph, node, tool, out);
         }
+        out.extend(arguments(node).filter_map(|argument| bare_field(graph, node, argument)));
+    }
+}
+
+fn arguments(node: &Node) -> impl Iterator<Item = &Member> {
+    let members = node.config.members().iter().flat_map(|group| group.value.members());
+    members.filter(|member| member.key_role == Role::ToolArgument)
+}
+
+/// `content: notes`, where the step waits for `notes` and nothing else reads it.
+fn bare_field(graph: &Graph, step: &Node, argument: &Member) -> Option<Diagnostic> {
+    let word = text_of(argument)?;
+    let mut awaited = step.depends_on.iter().filter_map(|name| graph.node(name));
+    let writer = awaited.find(|writer| writer.ports.writes_field(word))?;
+    let mut is_read = false;
+    graph.references(&mut |it| is_read |= matches!(it, Reference::Field(name) if name.text == word.value));
+    let message = format!("this passes the word `{}`, not what `{}` gives", word.value, writer.id);
+    let problem = Diagnostic::new(Code::BadArguments, word.span, message).with_severity(Severity::Warning);
+    (!is_read).then(|| problem.suggest(&format!("state.{}", word.value)))
+}
+
+/// The text that is written for an argument, unless that names a field.
+fn text_of(Member { value, .. }: &Member) -> Option<&Text> {
+    value.template().map(|template| &template.text).or_else(|| Some(&value.raw()?.scalar()?.text))
+}
+
+/// What is certain to be refused in an argument of the right type.
+fn bad_text(tool: &Tool, argument: &Member) -> Option<Diagnostic> {
+    let text = text_of(argument)?;
+    match (tool.id, argument.key.as_str()) {
+        (ToolId::Calculator, _) if argument.value.raw().is_some() => {
+            let problem = Expression::parse(text, Language::Arithmetic).err()?;
+            Some(Diagnostic { code: Code::BadArguments, ..*problem })
+        }
+        (ToolId::HttpRequest | ToolId::FetchPage, "url") => {
+            let start = text.split('{').next()?;
+            (start.contains(['.', '/']) && !start.contains("://")).then(|| {
+                Diagnostic::new(
+                    Code::BadArguments,
+                    text.span,
+                    "an address starts with `http://` or `https://`",
+                )
+            })
+        }
+        _ => None,
     }
 }
 
 fn check_call(graph: &Graph, node: &Node, tool: &Tool, out: &mut Vec<Diagnostic>) {
-    let members = node.config.members().iter().flat_map(|group| group.value.members());
-    let arguments: Vec<&Member> = members.filter(|member| member.key_role == Role::ToolArgument).collect();
+    let arguments: Vec<&Member> = arguments(node).collect();
     let is_given = |name: &str| arguments.iter().any(|argument| argument.key.text == name);
     let mut absent: Vec<_> = tool.parameters.iter().filter(|parameter| !is_given(&parameter.name)).collect();
     for (index, argument) in arguments.iter().enumerate() {
@@ -48,14 +94,8 @@ fn check_call(graph: &Graph, node: &Node, tool: &Tool, out: &mut Vec<Diagnostic>
         } else if !parameter.ty.accepts(given) {
             let message = format!("`{name}` of `{}` must be {}, not {given}", tool.name, parameter.ty);
             out.push(Diagnostic::new(Code::TypeMismatch, argument.value.span, message));
-        } else if let (ToolId::Calculator, Some(scalar)) =
-            (tool.id, argument.value.raw().and_then(|node| node.scalar()))
-        {
-            out.extend(
-                Expression::parse(&scalar.text, Language::Arithmetic)
-                    .err()
-                    .map(|it| Diagnostic { code: Code::BadArguments, ..*it }),
-            );
+        } else {
+            out.extend(bad_text(tool, argument));
         }
     }
     for parameter in absent.into_iter().filter(|parameter| parameter.is_required) {
@@ -89,6 +129,21 @@ nodes:
 #                                                      ^ type-mismatch: `path` of `std.file_write` must be str, not int
   c: {kind: tool, tool: std.calculator, static: {expression: 2 * sqr(3)}}
 #                                                                ^^^ bad-arguments: unknown function `sqr` (fix: sqrt)
+",
+    );
+}
+
+#[test]
+fn text_that_cannot_be_meant() {
+    crate::check::testing::check(
+        "
+name: w
+steps:
+  - {id: a, type: llm_call, prompt: p, output: notes}
+  - {id: b, type: tool, depends_on: [a], tool_name: file_write, tool_args: {path: out, content: notes}}
+#                                                                                               ^^^^^ bad-arguments: this passes the word `notes`, not what `a` gives (fix: state.notes)
+  - {id: c, type: tool, tool_name: http_request, tool_args: {url: example.com/a}}
+#                                                                 ^^^^^^^^^^^^^ bad-arguments: an address starts with `http://` or `https://`
 ",
     );
 }

@@ -234,4 +234,23 @@ routes: {a: [{if: 'isinstance(size, list) or size > 3', to: done}]}
 ",
         );
     }
+
+    #[test]
+    fn a_subworkflow_gives_its_fields_or_those_that_it_lists() {
+        check(
+            "
+name: w
+steps:
+  - {id: a, type: subworkflow, workflow_path: c.yaml, output: all}
+  - {id: b, type: subworkflow, workflow_path: c.yaml, output: some, return_keys: [draft, finl]}
+#                                                                                        ^^^^ unknown-field: nothing gives the field `finl` (fix: final)
+  - {id: c, type: llm_call, depends_on: [a, b], prompt: '{state.all.drfat} {state.all.extra} {state.some.steps}'}
+#                                                                   ^^^^^ unknown-field: the result of `a` has no `drfat` (fix: draft)
+#                                                                                                        ^^^^^ unknown-field: the result of `b` has no `steps`
+--- c.yaml
+name: c
+steps: [{id: a, type: llm_call, prompt: p, output: draft}, {id: b, type: llm_call, prompt: p, output: final}]
+",
+        );
+    }
 }

@@ -21,9 +21,19 @@ const PREFIXES: [&str; 17] = [
     "lsk_",
     "tvly-",
 ];
-/// Parts of the names that secrets are given under.
-const LABELS: [&str; 9] =
-    ["apikey", "api_key", "api-key", "access_key", "secret", "token", "password", "authorization", "bearer"];
+/// How the names end that secrets are given under.
+const LABELS: [&str; 10] = [
+    "apikey",
+    "api_key",
+    "api-key",
+    "access_key",
+    "secret_key",
+    "secret",
+    "token",
+    "password",
+    "authorization",
+    "bearer",
+];
 const SHORTEST: usize = 16;
 
 /// Finds keys, tokens and passwords anywhere in a file: a comment is as public as the rest.
@@ -61,7 +71,7 @@ fn is_secret(word: &str, before: &str) -> bool {
     let is_labelled = || {
         let before = before.trim_end_matches([' ', ':', '=', '"', '\'']);
         let label = before[before.trim_end_matches(is_in_word).len()..].to_ascii_lowercase();
-        LABELS.iter().any(|known| label.contains(known))
+        LABELS.iter().any(|known| label.trim_end_matches("_env").ends_with(known))
     };
     match PREFIXES.iter().find_map(|prefix| word.strip_prefix(prefix)) {
         Some(rest) => {
@@ -78,10 +88,10 @@ fn is_secret(word: &str, before: &str) -> bool {
 fn url_passwords(text: &str) -> impl Iterator<Item = Span> {
     text.match_indices("://").filter_map(|(at, mark)| {
         let start = at + mark.len();
-        let authority = text[start..].split(|c: char| c.is_whitespace() || "/\"'".contains(c)).next()?;
+        let authority = text[start..].split(|c: char| c.is_whitespace() || "/?#\"'".contains(c)).next()?;
         let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
         let is_stand_in = password.contains(['{', '$', '<', '*'])
-            || ["", "password", "pass"].contains(&password.to_lowercase().as_str());
+            || ["", "password", "pass", "secret"].contains(&password.to_lowercase().as_str());
         let start = start + user.len() + 1;
         (!is_stand_in).then(|| Span::new(start, start + password.len()))
     })
@@ -109,6 +119,9 @@ fn tells_secrets_from_names() {
         "api_key_env: OPENAI_API_KEY_2",
         "id: sk-learn-pipeline-v2-classifier",
         "token: sk-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+        "tokenizer: cl100k_base_version2024ab",
+        "secret_name: prod-db-credentials2024",
+        "url: https://example.com:8080?to=ada@example.com",
         "expected_sha256: 9f86d081884c7d659a2feaa0c55ad015",
         "url: https://app:{state.password}@example.com:8443/a@b",
     ] {

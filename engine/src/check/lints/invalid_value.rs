@@ -17,7 +17,9 @@ pub(super) fn lint(Subject { graph, .. }: &Subject, out: &mut Vec<Diagnostic>) {
     out.extend(provider(graph));
 }
 
-fn node(Node { config, ports, .. }: &Node, out: &mut Vec<Diagnostic>) {
+fn node(Node { config, ports, timeout, .. }: &Node, out: &mut Vec<Diagnostic>) {
+    let has_timeout =
+        timeout.is_some() || ["timeout", "timeout_seconds"].iter().any(|key| !config.get(key).is_absent());
     for member in config.members().iter().filter(|member| member.is_written) {
         let (key, value) = (member.key.as_str(), &member.value);
         let text = value.text().or(value.template().map(|template| &template.text));
@@ -28,6 +30,11 @@ fn node(Node { config, ports, .. }: &Node, out: &mut Vec<Diagnostic>) {
             ("labels" | "choices", _) => out.extend(repeated(value)),
             ("prompt" | "rubric", Some(text)) if text.trim().is_empty() => {
                 out.push(doubt(member.key.span, format!("this {key} is empty")));
+            }
+            ("on_timeout", Some(action)) if action.value != "halt" && !has_timeout => {
+                let problem =
+                    doubt(member.key.span, "this question waits for ever, so it never times out".into());
+                out.push(problem.with_help("give it a time limit"));
             }
             ("api_base", Some(address)) if !address.contains("://") => {
                 out.push(invalid("an address starts with `http://` or `https://`".into()));
@@ -103,6 +110,8 @@ steps:
   - {id: a, type: llm_call, prompt: '', tool_choice: {name: file_read}}
 #                           ^^^^^^ invalid-value: this prompt is empty
 #                                                           ^^^^^^^^^ unknown-tool: `file_read` is not among this step's `tools`
+  - {id: b, type: approval_gate, on_timeout: reject}
+#                                ^^^^^^^^^^ invalid-value: this question waits for ever, so it never times out
 ",
         );
     }

@@ -1,4 +1,5 @@
 mod bad_arguments;
+mod bad_schema;
 mod bad_template;
 mod bad_value_use;
 mod duplicate_id;
@@ -20,6 +21,7 @@ use crate::diagnostic::Diagnostic;
 
 const ALL: &[Lint] = &[
     bad_arguments::lint,
+    bad_schema::lint,
     bad_template::lint,
     bad_value_use::lint,
     duplicate_id::lint,

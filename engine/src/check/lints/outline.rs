@@ -4,8 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::Subject;
 use crate::catalog::{Effect, KindId, find_tool};
+use crate::check::subject::fields_of;
 use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
 use crate::graph::{Field, Flow, Graph, Initial, Node, NodeId, Openness, Sink};
+use crate::shape::Setting;
 use crate::template::{Access, Placeholder};
 use crate::value::{BaseType, Map, Type, Value};
 
@@ -25,6 +27,8 @@ enum Parts<'a> {
     Records,
     /// `steps.ID`
     Record(NodeId),
+    /// The final state of this step's subworkflow.
+    FinalState(NodeId),
 }
 
 pub(super) struct Outlines<'a> {
@@ -55,8 +59,7 @@ impl From<Type> for Outline<'_> {
 }
 
 impl<'a> Outlines<'a> {
-    pub(super) fn of(Subject { graph, around, given, .. }: &Subject<'a>) -> Self {
-        let has_parent = !around.is_empty() || !given.is_empty();
+    pub(super) fn of(&Subject { graph, has_parent, .. }: &Subject<'a>) -> Self {
         let mut outlines =
             Self { graph, writers: FxHashMap::default(), written: FxHashMap::default(), has_parent };
         for (id, node) in graph.nodes.iter().enumerate() {
@@ -124,6 +127,9 @@ impl<'a> Outlines<'a> {
                 Some((_, ty)) => Ok((*ty).into()),
                 None => Err(unknown(keys.iter().map(|(name, _)| *name).collect())),
             },
+            Parts::FinalState(step) => {
+                self.slip_in_final_state(step, key).map_or(Ok(Outline::default()), Err)
+            }
             Parts::Like(map) => match (map.get(&key.text), closest(key, map.keys().map(|it| it.as_str()))) {
                 (Some(value), _) => Ok(Outline::like(Type::ANY, value)),
                 (None, Some(near)) => {
@@ -145,6 +151,22 @@ impl<'a> Outlines<'a> {
         }
     }
 
+    /// A subworkflow may be handed any field, so unless it lists its keys only a slip is reported.
+    fn slip_in_final_state(&self, step: NodeId, key: &Name) -> Option<Box<Diagnostic>> {
+        let node = &self.graph.nodes[step];
+        let child = node.child.as_deref().filter(|child| child.state.openness != Openness::Unknown)?;
+        let message = format!("the result of `{}` has no `{key}`", node.id);
+        let problem = Diagnostic::new(Code::UnknownField, key.span, message).with_severity(Severity::Warning);
+        let returned: Vec<_> =
+            node.config.get("return_keys").items().iter().filter_map(Setting::as_str).collect();
+        if !returned.is_empty() {
+            return (!returned.contains(&key.as_str())).then(|| problem.suggest_among(key, returned).into());
+        }
+        let is_handed = self.is_known(key) || node.config.get("input").member(key).is_some();
+        let near = closest(key, fields_of(child)).filter(|near| key.text != *near && !is_handed)?;
+        Some(problem.suggest(near).into())
+    }
+
     /// Why an `output` such as `result.text` can never be written: its field holds a plain value throughout.
     pub(super) fn refusal(&self, writer: NodeId) -> Option<Diagnostic> {
         let is_partial = |id: &NodeId| writes_a_part(&self.graph.nodes[*id]);
@@ -158,11 +180,12 @@ impl<'a> Outlines<'a> {
         })
     }
 
-    fn output(&self, node: NodeId) -> Outline<'a> {
-        let node = &self.graph.nodes[node];
+    fn output(&self, id: NodeId) -> Outline<'a> {
+        let node = &self.graph.nodes[id];
         let tool = node.ports.tools.first().filter(|_| node.kind.effect == Effect::Tool);
         match (node.kind.id, tool.and_then(|name| find_tool(self.graph.dialect.family(), name))) {
             (KindId::LlmCall | KindId::Router | KindId::ApprovalGate, _) => Type::TEXT.into(),
+            (KindId::Subworkflow, _) => Outline { ty: Type::MAP, parts: Parts::FinalState(id) },
             (_, Some(tool)) if tool.result.is_empty() => Type::TEXT.into(),
             (_, Some(tool)) => Outline { ty: Type::MAP, parts: Parts::Keys(tool.result) },
             _ => Outline::default(),

@@ -1,9 +1,9 @@
 use super::Subject;
-use crate::catalog::Origin;
+use crate::catalog::{Origin, VERDICT};
 use crate::diagnostic::{Code, Diagnostic, Edit, Fix, Span};
-use crate::graph::{Graph, Node, Openness};
+use crate::graph::{Action, Graph, Node, Openness};
 use crate::rules::clips::{Atom, Operands, Term, TermKind};
-use crate::rules::{Condition, Constraint, NODE_FACT, Pattern};
+use crate::rules::{Condition, Constraint, FIELD_SLOTS, NODE_FACT, Pattern};
 use crate::shape::Member;
 use crate::value::{Str, Type};
 
@@ -30,7 +30,7 @@ fn check_node(graph: &Graph, node: &Node, out: &mut Vec<Diagnostic>) {
             && match port.field.as_str() {
                 "score" | "confidence" => declared.base == Type::FLOAT.base,
                 field => {
-                    field == crate::catalog::VERDICT
+                    field == VERDICT
                         && node.ports.verdicts.iter().all(|label| declared.parse(label).is_some())
                 }
             };
@@ -66,9 +66,8 @@ fn check_pattern(graph: &Graph, pattern: &Pattern, texts: &mut Vec<Str>, out: &m
             && graph.packs.is_empty()
             && !is_asserted(graph, pattern));
     for slot in &pattern.slots {
-        let holds_text = is_field
-            && pattern.fact.text != NODE_FACT
-            && crate::rules::FIELD_SLOTS.contains(&slot.name.as_str());
+        let holds_text =
+            is_field && pattern.fact.text != NODE_FACT && FIELD_SLOTS.contains(&slot.name.as_str());
         if pattern.fact.text == NODE_FACT && slot.name.text != "id" {
             let message = format!("`{NODE_FACT}` has no slot `{}`", slot.name);
             out.push(Diagnostic::new(Code::BadCondition, slot.name.span, message).suggest("id"));
@@ -87,7 +86,7 @@ fn check_pattern(graph: &Graph, pattern: &Pattern, texts: &mut Vec<Str>, out: &m
 
 fn is_asserted(graph: &Graph, pattern: &Pattern) -> bool {
     let mut actions = graph.rules.iter().flat_map(|rule| &rule.actions);
-    actions.any(|action| matches!(action, crate::graph::Action::Assert { fact, .. } if fact.text == pattern.fact.text))
+    actions.any(|action| matches!(action, Action::Assert { fact, .. } if fact.text == pattern.fact.text))
 }
 
 fn check_term(term: &Term, texts: &[Str], out: &mut Vec<Diagnostic>) {

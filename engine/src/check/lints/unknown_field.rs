@@ -1,10 +1,11 @@
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use super::{SUGGESTIONS, Subject};
 use crate::catalog::{Origin, VERDICT};
+use crate::check::subject::fields_of;
 use crate::diagnostic::{Code, Diagnostic, Name, Severity, closest};
 use crate::graph::{Action, Graph, Node, Openness};
-use crate::rules::{Condition, FIELD_SLOTS, NODE_FACT, Reference, TOOL_CALL_FACT, TOOL_RESULT_FACT};
+use crate::rules::{Condition, FIELD_SLOTS, NODE_FACT, Pattern, Reference, TOOL_CALL_FACT, TOOL_RESULT_FACT};
 use crate::shape::{Data, Role};
 use crate::template::is_identifier;
 
@@ -22,17 +23,9 @@ pub(super) fn lint(subject @ Subject { graph, .. }: &Subject, out: &mut Vec<Diag
     }
     let mut finder = Finder { graph, fields: graphs().flat_map(fields_of).collect(), out, found: 0 };
     finder.fields.extend(subject.given.iter().copied());
-    finder.nodes();
+    graph.nodes.iter().for_each(|node| finder.node(node));
     finder.rules();
     finder.redactions();
-}
-
-/// In an open state, a field exists once a step writes it.
-pub(super) fn fields_of(graph: &Graph) -> impl Iterator<Item = &str> {
-    let nodes = graph.nodes.iter().filter(|_| graph.state.openness == Openness::Open);
-    let written =
-        nodes.flat_map(|node| node.ports.writes.iter().map(|port| port.field.as_str()).chain(["steps"]));
-    graph.state.names().chain(written)
 }
 
 struct Finder<'a> {
@@ -43,42 +36,58 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn nodes(&mut self) {
-        for node in &self.graph.nodes {
-            for port in node.ports.reads.iter().filter(|port| !self.fields.contains(port.field.as_str())) {
-                if port.origin == Origin::Default {
-                    let message = format!(
-                        "`{}` reads the field `{}`, which the state does not have",
-                        node.id, port.field
-                    );
-                    let problem = Diagnostic::new(Code::UnknownField, node.id.span, message);
-                    self.out.push(problem.with_help("declare that field, or name another one to read"));
-                }
+    fn node(&mut self, node: &Node) {
+        let graph = self.graph;
+        // `{stat.topic}` has its own finding.
+        let is_slip_for_state = |name: &Name| {
+            let after = graph.source.text.get(name.span.end as usize..).unwrap_or_default();
+            after.starts_with('.') && closest(name, ["state"]).is_some()
+        };
+        for port in node.ports.reads.iter().chain(&node.ports.writes) {
+            if port.origin == Origin::Written && !is_slip_for_state(&port.field) {
+                self.require(&port.field);
             }
-            let named = node
-                .ports
-                .reads
-                .iter()
-                .chain(&node.ports.writes)
-                .filter(|port| port.origin == Origin::Written);
-            // `{stat.topic}` has its own finding.
-            let is_slip = |name: &Name| {
-                let after = self.graph.source.text.get(name.span.end as usize..).unwrap_or_default();
-                after.starts_with('.') && closest(name, ["state"]).is_some()
-            };
-            let named: Vec<_> = named.filter(|port| !is_slip(&port.field)).collect();
-            named.into_iter().for_each(|port| self.require(&port.field));
+        }
+        let defaults = node.ports.reads.iter().filter(|port| port.origin == Origin::Default);
+        for port in defaults.filter(|port| !self.fields.contains(port.field.as_str())) {
+            // That key may well be the one which was to name another field.
+            let is_stray_key = |it: &Diagnostic| it.code == Code::UnknownKey && node.span.contains(it.span);
+            if !graph.problems.iter().any(is_stray_key) {
+                let message =
+                    format!("`{}` reads the field `{}`, which the state does not have", node.id, port.field);
+                let problem = Diagnostic::new(Code::UnknownField, node.id.span, message);
+                self.out.push(problem.with_help("declare that field, or name another one to read"));
+            }
+        }
+        self.returned(node);
+    }
+
+    /// A subworkflow can return what it writes, and what it is handed.
+    fn returned(&mut self, node: &Node) {
+        let Some(child) = node.child.as_deref().filter(|child| child.state.openness == Openness::Open) else {
+            return;
+        };
+        for key in node.config.get("return_keys").names() {
+            let is_handed =
+                self.fields.contains(key.as_str()) || node.config.get("input").member(&key).is_some();
+            if !is_handed && child.damaged.is_empty() && fields_of(child).all(|field| key.text != field) {
+                let problem =
+                    Diagnostic::new(Code::UnknownField, key.span, format!("nothing gives the field `{key}`"));
+                let fields: Names = fields_of(child).collect();
+                self.out.push(problem.with_severity(Severity::Warning).suggest_among(&key, fields));
+            }
         }
     }
 
     fn rules(&mut self) {
         let graph = self.graph;
-        let actions = graph.rules.iter().flat_map(|rule| &rule.actions);
-        let asserted = actions.filter_map(|action| {
-            if let Action::Assert { fact, .. } = action { Some(fact.as_str()) } else { None }
+        let asserted = graph.rules.iter().flat_map(|rule| &rule.actions).filter_map(|action| match action {
+            Action::Assert { fact, .. } => Some(fact.as_str()),
+            _ => None,
         });
-        let facts: FxHashSet<&str> = asserted.chain([TOOL_CALL_FACT, TOOL_RESULT_FACT]).collect();
-        let are_packs_known = graph.packs.mounts.iter().all(|mount| mount.fault.is_none());
+        let facts: Names = asserted.chain([TOOL_CALL_FACT, TOOL_RESULT_FACT]).collect();
+        // Every route on a verdict that is not declared has the same cause.
+        let mut first_route = None;
         for rule in &graph.rules {
             rule.references(&mut |reference| {
                 if let Reference::Field(name) = reference {
@@ -87,8 +96,7 @@ impl Finder<'_> {
             });
             let answers = rule.answer_ports().into_iter().flat_map(|ports| ports.writes);
             answers.filter(|port| port.origin == Origin::Written).for_each(|port| self.require(&port.field));
-            rule.when.walk(&mut |condition| {
-                let Condition::Pattern(pattern) = condition else { return };
+            let mut check = |pattern: &Pattern| {
                 let (fact, mut is_plain_fact) = (&pattern.fact, false);
                 pattern.references(&mut |reference| is_plain_fact |= matches!(reference, Reference::Fact(_)));
                 if !is_plain_fact || facts.contains(fact.as_str()) {
@@ -98,27 +106,27 @@ impl Finder<'_> {
                 {
                     self.slots(pattern);
                 } else if rule.is_generated {
-                    let problem = Diagnostic::new(
-                        Code::UnknownField,
-                        fact.span,
-                        format!("this route branches on `{VERDICT}`, which the state does not have"),
-                    );
-                    self.out.push(problem.with_help("add `verdict: {type: str, route: true}` to `state`"));
-                } else if are_packs_known && !graph.packs.rules.asserts(fact) && fact.text != "initial-fact" {
-                    let problem = Diagnostic::new(
-                        Code::UnknownField,
-                        fact.span,
-                        format!("no field or rule gives the fact `{fact}`"),
-                    );
-                    let is_clips = graph.source.slice(pattern.span).starts_with('(');
-                    let node = if is_clips { NODE_FACT } else { "node" };
-                    let mirrored = graph.state.fields.values().map(|field| field.fact().as_str());
-                    self.out.push(
-                        problem.suggest_among(fact, mirrored.chain([node]).chain(facts.iter().copied())),
-                    );
+                    first_route.get_or_insert(fact.span);
+                } else {
+                    self.out.extend(unknown_fact(graph, pattern, &facts));
+                }
+            };
+            rule.when.walk(&mut |condition| {
+                if let Condition::Pattern(pattern) = condition {
+                    check(pattern);
                 }
             });
+            for action in &rule.actions {
+                if let Action::Retract(pattern) = action {
+                    check(pattern);
+                }
+            }
         }
+        self.out.extend(first_route.map(|span| {
+            let message = format!("this route branches on `{VERDICT}`, which the state does not have");
+            Diagnostic::new(Code::UnknownField, span, message)
+                .with_help("add `verdict: {type: str, route: true}` to `state`")
+        }));
     }
 
     /// A slip here would leave a secret in the journal.
@@ -132,7 +140,7 @@ impl Finder<'_> {
         }
     }
 
-    fn slots(&mut self, pattern: &crate::rules::Pattern) {
+    fn slots(&mut self, pattern: &Pattern) {
         for slot in pattern.slots.iter().filter(|slot| !FIELD_SLOTS.contains(&slot.name.as_str())) {
             let message = format!("the fact of a field has no slot `{}`", slot.name);
             self.out.push(Diagnostic::new(Code::BadCondition, slot.name.span, message).suggest("value"));
@@ -171,6 +179,19 @@ impl Finder<'_> {
     }
 }
 
+/// `facts` are those that rules and tools assert.
+fn unknown_fact(graph: &Graph, pattern: &Pattern, facts: &Names) -> Option<Diagnostic> {
+    let (fact, packs) = (&pattern.fact, &graph.packs);
+    if packs.fault().is_some() || packs.rules.asserts(fact) || fact.text == "initial-fact" {
+        return None;
+    }
+    let node = if graph.source.slice(pattern.span).starts_with('(') { NODE_FACT } else { "node" };
+    let mirrored = graph.state.fields.values().map(|field| field.fact().as_str());
+    let problem =
+        Diagnostic::new(Code::UnknownField, fact.span, format!("no field or rule gives the fact `{fact}`"));
+    Some(problem.suggest_among(fact, mirrored.chain([node]).chain(facts.iter().copied())))
+}
+
 /// The names in a subgraph node's `inputs` and `outputs` that belong to the subgraph.
 fn child_fields(node: &Node, out: &mut Vec<Diagnostic>) {
     let Some(child) = node.child.as_ref().filter(|child| child.damaged.is_empty()) else { return };
@@ -206,11 +227,14 @@ nodes:
   write: {kind: template, template: "\"{topic}\"\n{topik}", out: breif}
 #                                                  ^^^^^ unknown-field: the state has no field `topik` (fix: topic)
 #                                                                ^^^^^ unknown-field: the state has no field `breif` (fix: brief)
+  again: {kind: reason, inptu: topic}
+#                       ^^^^^ unknown-key: unknown key `inptu` (fix: input)
   think: {kind: reason}
 # ^^^^^ unknown-field: `think` reads the field `question`, which the state does not have
 routes:
   think: {a: done, b: write}
 # ^^^^^ unknown-field: this route branches on `verdict`, which the state does not have
+  write: {a: done}
 "#,
         );
     }
@@ -244,6 +268,20 @@ steps:
       name: inner
       steps: [{id: c, type: llm_call, prompt: '{state.notes} {extra} {state.note}'}]
 #                                                                           ^^^^ unknown-field: nothing gives the field `note` (fix: notes)
+",
+        );
+    }
+
+    #[test]
+    fn a_fact_to_retract() {
+        check(
+            "
+ir_version: 1.0.0
+id: g
+state_schema: {text: str}
+nodes: [{id: a, kind: echo}]
+rules: [{id: r, when: {node: a}, then: [{kind: assert, fact: tried}, {kind: retract, pattern: (treid)}]}]
+#                                                                                              ^^^^^ unknown-field: no field or rule gives the fact `treid` (fix: tried)
 ",
         );
     }

@@ -1,6 +1,6 @@
 use super::{SUGGESTIONS, Subject};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::graph::Dialect;
+use crate::diagnostic::{Code, Diagnostic, Name};
+use crate::graph::{Action, Dialect, Rule};
 use crate::rules::Reference;
 
 /// Finds a name of a node that the graph does not have.
@@ -11,8 +11,8 @@ pub(super) fn lint(subject @ Subject { graph, .. }: &Subject, out: &mut Vec<Diag
         _ => {}
     });
     // A copy of the state brings the records of the steps around it.
-    let is_edge = |name: &crate::diagnostic::Name| {
-        let is_target = |rule: &crate::graph::Rule| matches!(rule.route(), Some(crate::graph::Action::Goto(target)) if target == name);
+    let is_edge = |name: &Name| {
+        let is_target = |rule: &Rule| matches!(rule.route(), Some(Action::Goto(target)) if target == name);
         graph.nodes.iter().any(|node| node.depends_on.contains(name)) || graph.rules.iter().any(is_target)
     };
     unknown.retain(|name| {

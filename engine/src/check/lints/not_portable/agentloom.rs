@@ -4,7 +4,6 @@ use super::Causes;
 use crate::catalog::KindId;
 use crate::check::Subject;
 use crate::check::lints::invalid_value::PROVIDERS;
-use crate::check::lints::unknown_field::fields_of;
 use crate::graph::{Dialect, Field, Graph, Initial, Node, NodeId, Retry};
 use crate::rules::Condition;
 use crate::rules::expression::ExprKind;
@@ -54,12 +53,11 @@ fn config(graph: &Graph, causes: &mut Causes) {
     }
 }
 
-fn own_state(Subject { graph, around, given, .. }: &Subject, causes: &mut Causes) {
-    let is_inherited =
-        |name: &str| given.contains(name) || around.iter().any(|it| fields_of(it).any(|field| field == name));
+fn own_state(subject @ Subject { graph, around, .. }: &Subject, causes: &mut Causes) {
     // A field that is missing there reads as empty text.
     let has_value = |field: &Field| matches!(&field.initial, Initial::Value(value) if value.is_truthy());
-    let own = graph.state.fields.values().find(|field| has_value(field) && !is_inherited(&field.name));
+    let own =
+        graph.state.fields.values().find(|field| has_value(field) && !subject.may_be_handed(&field.name));
     if let Some(field) = own.filter(|_| !around.is_empty()) {
         causes.add(field.name.span, "ignores a subworkflow's own `state`", "give the parent this field");
     }
