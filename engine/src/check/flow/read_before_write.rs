@@ -35,7 +35,7 @@ pub(super) fn lint(survey: &Survey) -> Vec<Diagnostic> {
             };
             let sources = written.entry(place.clone()).or_insert_with(|| own.iter().copied().collect());
             let is_its_own = matches!(place, Place::Field(_)) && sources.contains(&node);
-            if is_its_own || can_follow(survey, node, sources) {
+            if is_its_own || survey.is_on_the_way(own[0], node) || can_follow(survey, node, sources) {
                 sources.insert(node);
             } else if own.iter().all(|writer| survey.exploration.can_run(*writer)) {
                 findings.push(finding(survey, node, &place, &name, own));

@@ -1,6 +1,7 @@
 //! What the flow lints look at, and how they show a path.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -10,7 +11,7 @@ use crate::catalog::{Origin, Port};
 use crate::check::Subject;
 use crate::diagnostic::{Diagnostic, Name, trail};
 use crate::graph::{Action, Flow, Graph, Layers, Node, NodeId, RuleId};
-use crate::preview::explore::{Exploration, MoveId, Paths, Visit};
+use crate::preview::explore::{Exploration, Move, MoveId, Paths, Visit};
 use crate::value::{Str, Value};
 
 /// A longer path is shown with its middle left out.
@@ -26,6 +27,7 @@ pub(super) struct Survey<'a> {
     /// By node, nearest to the start first.
     visits: Vec<Vec<(MoveId, &'a Visit)>>,
     entries: OnceCell<Vec<Vec<MoveId>>>,
+    subtrees: OnceCell<Vec<Range<usize>>>,
 }
 
 impl<'a> Survey<'a> {
@@ -41,10 +43,11 @@ impl<'a> Survey<'a> {
             mistaken: FxHashSet::default(),
             visits,
             entries: OnceCell::new(),
+            subtrees: OnceCell::new(),
         }
     }
 
-    pub(super) fn nodes(&self) -> std::ops::Range<NodeId> {
+    pub(super) fn nodes(&self) -> Range<NodeId> {
         0..self.graph.nodes.len()
     }
 
@@ -68,6 +71,14 @@ impl<'a> Survey<'a> {
     /// By state, the moves that lead to it.
     pub(super) fn entries(&self) -> &[Vec<MoveId>] {
         self.entries.get_or_init(|| self.paths.entries())
+    }
+
+    /// Whether the best way to `later` leads through the first visit of `earlier`. It takes no search.
+    pub(super) fn is_on_the_way(&self, earlier: NodeId, later: NodeId) -> bool {
+        let first_move = |node| self.visits(node).next().map(|(id, _)| &self.paths.moves[id]);
+        let subtrees = self.subtrees.get_or_init(|| self.paths.subtrees());
+        let states = first_move(earlier).and_then(Move::state).zip(first_move(later).map(|step| step.from));
+        states.is_some_and(|(after, before)| subtrees[after].contains(&subtrees[before].start))
     }
 
     pub(super) fn has_mistaken_rule(&self, node: NodeId) -> bool {

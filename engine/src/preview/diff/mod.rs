@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use route::Route;
 
-use super::explore::{Comparison, Effort, compare, explore, nest, replay};
+use super::explore::{Comparison, Effort, STEPS_BEYOND, compare, explore, nest, replay};
 use super::scenario::Draft;
-use super::{ERROR_KEY, Trace};
+use super::{ERROR_KEY, Simulation, Trace, simulate};
 use crate::catalog::Effect;
 use crate::diagnostic::Witness;
 use crate::graph::{Flow, Graph};
@@ -68,7 +68,7 @@ fn diff_within(old: &Graph, new: &Graph, effort: Effort, compared: &mut Compared
 /// How `new` would have routed a run of `old`, given the same inputs and results, if not as it went.
 pub fn reroute(old: &Graph, new: &Graph, run: &Trace) -> Option<Difference> {
     let witness = Draft::from_trace(old, "", run).witness;
-    let (old, new) = (Route::of(old, run), Route::of(new, &run_on(new, &witness)?));
+    let (old, new) = (Route::of(old, run), Route::of(new, &run_on(new, &witness, run.steps.len())?));
     // A run that was stopped from outside says nothing of what would have followed.
     let has_failed_step = run.steps.iter().any(|step| step.transition == Transition::Fail);
     let is_cut_short = old.status == Status::Waiting || (old.status == Status::Failed && !has_failed_step);
@@ -177,8 +177,10 @@ fn difference(old: &Graph, new: &Graph, witness: Witness) -> Option<Difference> 
     // A node that fails on made-up data in the old version gets a fixture in both.
     let mut completed = replay(old, suited(old, &witness), old.nodes.len(), |_| false)?;
     completed.witness.inputs = witness.inputs;
-    let (before, after) =
-        (Route::of(old, &completed.trace), Route::of(new, &run_on(new, &completed.witness)?));
+    let (before, after) = (
+        Route::of(old, &completed.trace),
+        Route::of(new, &run_on(new, &completed.witness, old.nodes.len())?),
+    );
     Some(Difference {
         shared: before.parts_from(&after)?,
         witness: completed.witness,
@@ -187,8 +189,13 @@ fn difference(old: &Graph, new: &Graph, witness: Witness) -> Option<Difference> 
     })
 }
 
-fn run_on(graph: &Graph, witness: &Witness) -> Option<Trace> {
-    super::simulate(graph, &super::Simulation::from(&suited(graph, witness))).ok()
+/// It is cut off where [`replay`] is for the same `steps`, or a very long run would seem to differ.
+fn run_on(graph: &Graph, witness: &Witness, steps: usize) -> Option<Trace> {
+    simulate(
+        graph,
+        &Simulation { max_steps: steps + STEPS_BEYOND, ..Simulation::from(&suited(graph, witness)) },
+    )
+    .ok()
 }
 
 /// Less the inputs that only the other version takes.

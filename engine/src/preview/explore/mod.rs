@@ -22,7 +22,7 @@ pub(crate) use paths::{Lead, Move, MoveId, Next, Paths, Visit};
 pub use prove::Proof;
 pub(crate) use values::{STEPS, path_of};
 pub use witness::Example;
-pub(super) use witness::replay;
+pub(super) use witness::{STEPS_BEYOND, replay};
 
 use crate::graph::{Flow, Graph, NodeId, RuleId};
 use crate::value::Value;

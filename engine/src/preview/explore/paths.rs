@@ -144,6 +144,28 @@ impl Paths {
         way
     }
 
+    /// The best ways form a tree. By state, a range that holds the ranges of the states below it.
+    pub(crate) fn subtrees(&self) -> Vec<Range<usize>> {
+        let mut next_states = vec![Vec::new(); self.states()];
+        for (state, arrival) in self.arrivals.iter().enumerate() {
+            if let Some((Some(id), _)) = arrival {
+                next_states[self.moves[*id].from].push(state);
+            }
+        }
+        let (mut ranges, mut way, mut entered) = (vec![0..0; self.states()], vec![0], 1);
+        while let Some(&state) = way.last() {
+            if let Some(next) = next_states[state].pop() {
+                ranges[next].start = entered;
+                entered += 1;
+                way.push(next);
+            } else {
+                ranges[state].end = entered;
+                way.pop();
+            }
+        }
+        ranges
+    }
+
     /// The shortest way from `start` to a goal. `judge` carries a mark along each way, such as what it has seen.
     pub(crate) fn find<M: Copy + Eq + std::hash::Hash>(
         &self,

@@ -16,7 +16,7 @@ use crate::value::{FieldPath, Hop, Map, Str, Value};
 /// How many nodes that fail for want of real data are given a fixture, one after the other.
 const STAND_INS: usize = 8;
 /// Steps that an example may take after the way that it is to show.
-const STEPS_BEYOND: usize = 10_000;
+pub(in crate::preview) const STEPS_BEYOND: usize = 10_000;
 
 /// A run that `simulate` really makes.
 #[derive(Clone, Debug)]
