@@ -217,3 +217,11 @@ fn a_graph_in_another_encoding_fails_its_folder() {
     std::fs::write(project.path("b.yaml"), utf16).unwrap();
     project.run("check .").exits(2).says("save the file as UTF-8");
 }
+
+#[test]
+fn the_test_file_of_another_tool_is_left_alone() {
+    let load_test = "config: {target: shop}\nscenarios: [{name: browse, flow: [{get: {url: /}}]}]";
+    let project = Project::new(&[("g.yaml", "nodes: {a: {kind: echo}}"), ("load.test.yaml", load_test)]);
+    project.run("check .").exits(0);
+    project.run("test").exits(2).says("found no tests");
+}

@@ -10,7 +10,7 @@ use crate::formats::{self, detect, guess, resembles};
 use crate::graph::Graph;
 use crate::preview::scenario::{self, Suite};
 use crate::sources::{Source, Sources};
-use crate::syntax;
+use crate::syntax::{self, Entry, Node};
 
 /// The reports of the file at `path` and of those that it includes; none if it is not ours.
 ///
@@ -39,7 +39,7 @@ pub fn check_file(
         .read(&graph_path)
         .ok()
         .and_then(|text| as_graph(sources, Source::new(&graph_path, text), true));
-    match (graph, document.root.entry("scenarios").or(document.root.entry("always"))) {
+    match (graph, tests_in(&document.root)) {
         (Some(graph), _) => Ok(vec![check_suite(&Suite::read(&graph, source, &document), policy)]),
         (None, Some(entry)) => {
             let name = graph_path.file_name().unwrap_or_default().display();
@@ -52,6 +52,16 @@ pub fn check_file(
         }
         (None, None) => check_as_graph(source),
     }
+}
+
+/// The entry that shows this to be a test file of ours. Other tools have `scenarios` too.
+fn tests_in(root: &Node) -> Option<&Entry> {
+    let is_foreign = |scenario: &Node| {
+        let has_ours = ["inputs", "fixtures", "expect"].iter().any(|key| scenario.entry(key).is_some());
+        !has_ours && scenario.entries().len() > 1
+    };
+    let scenarios = root.entry("scenarios").filter(|entry| !entry.value.items().iter().any(is_foreign));
+    scenarios.or(root.entry("always"))
 }
 
 /// The graph in `source`, unless that is another tool's YAML.
