@@ -27,7 +27,7 @@ pub fn exercise(text: &str) {
         }
     }
     if graph.fatal_problem().is_none() {
-        formats::compile(&graph);
+        formats::compile_to_text(&graph, true);
         _ = simulate(&graph, &Simulation { max_steps: 200, ..Simulation::default() });
     }
 }
