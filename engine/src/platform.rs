@@ -36,9 +36,3 @@ pub async fn interrupted() {
         std::future::pending().await
     }
 }
-
-/// For a process that lives long or has many threads. With huge pages, each thread would keep megabytes.
-pub fn use_small_pages() {
-    #[cfg(target_os = "linux")]
-    let _ = nix::sys::prctl::set_thp_disable(true);
-}

@@ -21,7 +21,9 @@ pub(crate) struct Args {
 pub(super) fn execute(args: Args) -> Result<Exit> {
     let graph = args::load(&args.graph)?.graph;
     let prefix = if graph.dialect == Dialect::Authoring { "authoring: " } else { "" };
-    args::require_readable(&graph).map_err(|error| Failure(format!("{prefix}{error}")))?;
-    output::print_raw(&compile_to_text(&graph, args.show_clips))?;
+    let (text, checked) =
+        rayon::join(|| compile_to_text(&graph, args.show_clips), || args::require_readable(&graph));
+    checked.map_err(|error| Failure(format!("{prefix}{error}")))?;
+    output::print_raw(&text)?;
     Ok(Exit::Done)
 }

@@ -10,7 +10,6 @@ pub(crate) struct Args {
 }
 
 pub(super) fn execute(_: Args) -> Result<Exit> {
-    starpath_engine::platform::use_small_pages();
     let was_shut_down = super::block_on(async { Ok(starpath_lsp::serve().await) })?;
     Ok(if was_shut_down { Exit::Done } else { Exit::Failed })
 }

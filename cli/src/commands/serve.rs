@@ -111,7 +111,6 @@ pub(super) fn execute(args: Args, default_port: u16) -> Result<Exit> {
     let server =
         Server::new(Config { graphs, world, access, audit, policy, max_runs, max_visits, max_body }, store)?;
     platform::allow_many_files();
-    platform::use_small_pages();
     server.block_on(async {
         let interrupted = platform::interrupted();
         server.take_over().await;

@@ -7,17 +7,22 @@ use crate::shape::{Data, Role, Setting};
 use crate::syntax::{self, to_yaml};
 use crate::value::{Map, Str, Type, Value};
 
-fn ir(graph: &Graph) -> Value {
+fn ir(graph: &Graph) -> String {
     let fields = graph.state.fields.iter().map(|(name, it)| (name.clone(), field(it)));
-    let lm = graph.document.member("lm").map(|lm| ("lm", lm.value.written()));
-    let parts = [
+    let head = Value::map([
         ("ir_version", "1.0.0".into()),
         ("id", format!("graph:{}", graph.name).into()),
         ("state_schema", Value::map(fields)),
-        ("nodes", Value::list(graph.nodes.iter().map(node))),
-        ("rules", Value::list(graph.rules.iter().map(rule))),
-    ];
-    Value::map(parts.into_iter().chain(lm))
+    ]);
+    let lm = graph.document.member("lm").map(|lm| to_yaml(&Value::map([("lm", lm.value.written())])));
+    let (nodes, rules) = (list("nodes", &graph.nodes, node), list("rules", &graph.rules, rule));
+    [to_yaml(&head), nodes, rules, lm.unwrap_or_default()].concat()
+}
+
+/// Item by item, since a large graph as one value takes many times the memory of its text.
+fn list<T>(key: &str, items: &[T], value: fn(&T) -> Value) -> String {
+    let head = format!("{key}:{}\n", if items.is_empty() { " []" } else { "" });
+    items.iter().fold(head, |out, item| out + &to_yaml(&Value::list([value(item)])))
 }
 
 /// The IR of an authored graph, and if asked each rule as CLIPS in a comment.
@@ -25,7 +30,7 @@ fn ir(graph: &Graph) -> Value {
 /// The other dialects come back as they were read, aliases expanded.
 pub fn compile_to_text(graph: &Graph, with_clips: bool) -> String {
     let mut out = match graph.dialect {
-        Dialect::Authoring => to_yaml(&ir(graph)),
+        Dialect::Authoring => ir(graph),
         Dialect::Ir | Dialect::AgentLoom => to_yaml(&syntax::parse(&graph.source.text).root),
     };
     if with_clips {

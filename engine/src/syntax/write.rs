@@ -120,9 +120,11 @@ fn inline(value: &Value, out: &mut String) {
 
 fn text(text: &str, out: &mut String) {
     let is_version =
-        text.matches('.').count() == 2 && text.split('.').all(|part| part.parse::<u16>().is_ok());
-    let is_plain = (text.starts_with(|c: char| c.is_alphabetic() || c == '_') || is_version)
-        && text.chars().all(|c| c.is_alphanumeric() || " _-./@:()".contains(c))
+        || text.matches('.').count() == 2 && text.split('.').all(|part| part.parse::<u16>().is_ok());
+    let is_plain = (text.starts_with(|c: char| c.is_alphabetic() || c == '_') || is_version())
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, ' ' | '_' | '-' | '.' | '/' | '@' | ':' | '(' | ')'))
         && !text.ends_with([' ', ':'])
         && !text.contains(": ")
         && scalar::resolve(text).is_none();
