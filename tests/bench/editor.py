@@ -88,7 +88,8 @@ class Session:
 
     def __init__(self, command: list[str], settings: Json, text: str, folder: Path) -> None:
         lines = text.split("\n")
-        keys = [number for number, line in enumerate(lines) if re.match(r" +(config|prompt|input):", line)]
+        # A node's own keys, since the peer's schema says nothing of those inside `config`.
+        keys = [number for number, line in enumerate(lines) if re.match(r" {4}(config|prompt|input):", line)]
         self.line = line = keys[len(keys) // 2]
         self.column = column = lines[line].index(":")
         lines[line] = f"{lines[line][:column]}x{lines[line][column:]}"
