@@ -225,3 +225,10 @@ fn the_test_file_of_another_tool_is_left_alone() {
     project.run("check .").exits(0);
     project.run("test").exits(2).says("found no tests");
 }
+
+#[test]
+fn a_named_folder_is_checked_though_all_of_it_is_ignored() {
+    let project = Project::new(&[("a.yaml", SOUND), ("venv/.gitignore", "*"), ("venv/lib/g.yaml", MISSPELT)]);
+    project.run("check .").exits(0);
+    assert_eq!(found(&project, "venv/lib"), ["venv/lib/g.yaml unknown-kind"]);
+}

@@ -18,16 +18,21 @@ pub(crate) fn yaml_files(here: &Path, paths: &[PathBuf]) -> Result<BTreeMap<Path
             files.insert(path, true);
             continue;
         }
-        let mut walk = ignore::WalkBuilder::new(&path);
-        for entry in walk.require_git(false).add_custom_ignore_filename(".starpathignore").build() {
-            match entry.map(ignore::DirEntry::into_path) {
-                Ok(path) if is_yaml(&path) && path.is_file() => {
-                    files.entry(path).or_insert(false);
-                }
-                Ok(_) => {}
-                Err(error) => crate::output::warn(error),
-            }
+        let mut found = walk(&path, true);
+        // A folder that is ignored as a whole, as in a virtual environment, is still wanted if it is named.
+        if found.is_empty() {
+            found = walk(&path, false);
+        }
+        for path in found {
+            files.entry(path).or_insert(false);
         }
     }
     Ok(files)
+}
+
+fn walk(folder: &Path, heeds_parents: bool) -> Vec<PathBuf> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.parents(heeds_parents).require_git(false).add_custom_ignore_filename(".starpathignore");
+    let entries = walk.build().filter_map(|entry| entry.map_err(crate::output::warn).ok());
+    entries.map(ignore::DirEntry::into_path).filter(|path| is_yaml(path) && path.is_file()).collect()
 }
