@@ -88,9 +88,14 @@ await test("VS Code", async (context) => {
   });
 
   await step("applies its fix", async () => {
-    await endOfLastLine();
-    await keyboard.press("Control+.");
-    await page.locator(".action-widget", { hasText: "Change to `draft`" }).waitFor();
+    // While VS Code is still starting, it can drop the request for the menu.
+    const openMenu = async () => {
+      await keyboard.press("Escape");
+      await endOfLastLine();
+      await keyboard.press("Control+.");
+      await page.locator(".action-widget", { hasText: "Change to `draft`" }).waitFor({ timeout: 5000 });
+    };
+    await eventually(openMenu, undefined);
     await keyboard.press("Enter");
     await eventually(target, "draft");
     await squiggle.waitFor({ state: "detached" });
