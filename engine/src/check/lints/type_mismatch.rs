@@ -1,7 +1,7 @@
 use super::Subject;
 use crate::catalog::{Origin, VERDICT};
 use crate::diagnostic::{Code, Diagnostic, Edit, Fix, Span};
-use crate::graph::{Action, Graph, Node, Openness};
+use crate::graph::{Graph, Node, Openness};
 use crate::rules::clips::{Atom, Operands, Term, TermKind};
 use crate::rules::{Condition, Constraint, FIELD_SLOTS, NODE_FACT, Pattern};
 use crate::shape::Member;
@@ -85,8 +85,7 @@ fn check_pattern(graph: &Graph, pattern: &Pattern, texts: &mut Vec<Str>, out: &m
 }
 
 fn is_asserted(graph: &Graph, pattern: &Pattern) -> bool {
-    let mut actions = graph.rules.iter().flat_map(|rule| &rule.actions);
-    actions.any(|action| matches!(action, Action::Assert { fact, .. } if fact.text == pattern.fact.text))
+    graph.asserted_facts().any(|fact| pattern.fact.text == fact)
 }
 
 fn check_term(term: &Term, texts: &[Str], out: &mut Vec<Diagnostic>) {

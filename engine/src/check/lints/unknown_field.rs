@@ -81,11 +81,7 @@ impl Finder<'_> {
 
     fn rules(&mut self) {
         let graph = self.graph;
-        let asserted = graph.rules.iter().flat_map(|rule| &rule.actions).filter_map(|action| match action {
-            Action::Assert { fact, .. } => Some(fact.as_str()),
-            _ => None,
-        });
-        let facts: Names = asserted.chain([TOOL_CALL_FACT, TOOL_RESULT_FACT]).collect();
+        let facts: Names = graph.asserted_facts().chain([TOOL_CALL_FACT, TOOL_RESULT_FACT]).collect();
         // Every route on a verdict that is not declared has the same cause.
         let mut first_route = None;
         for rule in &graph.rules {
